@@ -1,0 +1,1 @@
+"""The mathematics of ridgelab, as a plain library."""

@@ -1,0 +1,67 @@
+"""A formula, run by torch, with its gradient."""
+
+from collections.abc import Collection
+
+import torch
+from torch import Tensor
+
+from ridgelab_schemas.formula import Program
+from ridgelab_schemas.formula.operations import OPERATIONS
+
+_BLOCK_VALUES = 2**24
+
+
+class Target:
+    """Points are in the user's coordinates, with shape (count, dim). Undefined values come back as NaN or infinite."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._result = len(program.instructions) - 1
+        self._block_rows = max(256, _BLOCK_VALUES // len(program.instructions))
+
+    def __call__(self, points: Tensor) -> Tensor:
+        blocks = points.split(self._block_rows)
+        return torch.cat([self.trace(block, [self._result])[0] for block in blocks])
+
+    def with_gradient(self, points: Tensor) -> tuple[Tensor, Tensor]:
+        """Autograd sees neither jumps nor kinks: `regularity` looks for those."""
+        values, gradients = [], []
+        for block in points.split(self._block_rows):
+            leaf = block.detach().requires_grad_()
+            (value,) = self.trace(leaf, [self._result])
+            values.append(value.detach())
+            gradients.append(gradient_of(value, leaf))
+        return torch.cat(values), torch.cat(gradients)
+
+    def trace(self, points: Tensor, instructions: Collection[int]) -> list[Tensor]:
+        """The values of some of the program's instructions."""
+        variables = points.T.contiguous().unbind()
+        values = self.program.run(variables, lambda value: points.new_full((), value), _apply, set(instructions))
+        return [values[index].expand(len(points)) for index in instructions]
+
+
+def gradient_of(values: Tensor, points: Tensor) -> Tensor:
+    if not values.requires_grad:
+        return torch.zeros_like(points)
+    return torch.autograd.grad(values.sum(), points, materialize_grads=True)[0]
+
+
+_PASS_GRADIENTS_ON = {"add", "subtract", "negative", "where"}
+
+
+def _apply(operation: str, operands: list[Tensor]) -> Tensor:
+    if operation not in _PASS_GRADIENTS_ON:
+        operands = [_ignoring_dead_branches(operand) for operand in operands]
+    if operation == "pow" and operands[1].ndim == 0 and operands[1].is_cpu:
+        return operands[0] ** float(operands[1])  # A plain exponent takes torch's fast path for squares.
+    result: Tensor = OPERATIONS[operation](torch, *operands)
+    return result
+
+
+def _ignoring_dead_branches(operand: Tensor) -> Tensor:
+    """Make 0 * inf and 0 * NaN count as 0, as in the untaken branch of where(x > 0, x^1.5, 0)."""
+    if not operand.requires_grad:
+        return operand
+    use = operand.view_as(operand)
+    use.register_hook(lambda gradient: gradient.nan_to_num(0.0, torch.inf, -torch.inf))
+    return use
