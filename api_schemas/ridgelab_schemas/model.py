@@ -1,6 +1,7 @@
 """The base of every schema, and validation errors in the form that users read."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Annotated, Any, NoReturn
 
 from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError
@@ -9,9 +10,17 @@ from pydantic_core import InitErrorDetails, PydanticCustomError
 Integer = Annotated[int, Strict()]
 Real = Annotated[float, Strict()]
 
+_MAX_ERRORS = 20
+_MAX_ECHO = 600
+_MESSAGES = {
+    "extra_forbidden": "Unknown field. Check its spelling, or remove it.",
+    "missing": "This field is required.",
+    "model_type": "Input should be an object, such as {...}.",
+}
+
 
 class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
 def omitted_if_none() -> Any:
@@ -29,19 +38,26 @@ class FieldError(Model):
     field: str
     """A dotted path into the request, such as `dictionary.power`."""
     message: str
-    position: int | None = None
+    position: int | None = omitted_if_none()
     """For a formula: the character at fault, counting from 1."""
+    index: int | None = omitted_if_none()
+    """In a batch: the job at fault, counting from 0."""
+
+    def __str__(self) -> str:
+        job = "" if self.index is None else f"job {self.index}, "
+        return f"{job}{self.field}: {self.message}"
 
 
-def field_errors(errors: Iterable[Mapping[str, Any]]) -> list[FieldError]:
-    """Pydantic's errors without the echoed input, which may be huge or not valid JSON."""
+def field_errors(errors: Iterable[Mapping[str, Any]], index: int | None = None) -> list[FieldError]:
+    """The first of pydantic's errors, without the echoed input, which may be huge or not valid JSON."""
     return [
         FieldError(
-            field=".".join(map(str, _without_union_tags(error["loc"]))),
-            message=error["msg"].removeprefix("Value error, "),
+            field=".".join(map(str, _without_union_tags(error["loc"])))[:_MAX_ECHO] or "request",
+            message=_MESSAGES.get(error["type"], error["msg"]).removeprefix("Value error, ")[:_MAX_ECHO],
             position=error.get("ctx", {}).get("position"),
+            index=index,
         )
-        for error in errors
+        for error in islice(errors, _MAX_ERRORS)
     ]
 
 
