@@ -1,0 +1,11 @@
+"""The names under which a job's large parts are stored. The runner imports these, and no database code."""
+
+CHECKPOINT = "checkpoint"
+
+
+def network_name(width: int) -> str:
+    return f"network/{width}"
+
+
+def certificate_name(norm: str) -> str:
+    return f"certificate/{norm}"

@@ -1,0 +1,117 @@
+"""Reading jobs. Every read is on behalf of a user, and another user's job is simply not found."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic_core import from_json
+from sqlalchemy import Connection, Row, bindparam, exists, select
+
+from ridgelab_schemas.job import UNFINISHED, State
+from ridgelab_schemas.problem import Refusal
+from ridgelab_store import fair_share
+from ridgelab_store.tables import batches, jobs, labels, users
+from ridgelab_store.users import User
+
+JobRow = Row[*tuple[Any, ...]]
+Document = dict[str, Any]
+
+_JOBS = select(jobs, select(users.c.name).where(users.c.id == jobs.c.user_id).scalar_subquery().label("user"))
+_BY_ID = _JOBS.where(jobs.c.id == bindparam("id"))
+_IDS = bindparam("ids", type_=jobs.c.id.type, expanding=True)
+# The states are tested here and not in SQL, where the planner might scan the whole queue for them.
+_STATES = select(jobs.c.id, jobs.c.state).where(jobs.c.id.in_(_IDS))
+_OPEN_BATCHES = select(batches.c.id).where(
+    batches.c.id.in_(_IDS), exists().where(jobs.c.batch_id == batches.c.id, jobs.c.state.in_(UNFINISHED))
+)
+
+
+def label_digest(pair: str) -> str:
+    """`key=value` may be longer than PostgreSQL can index."""
+    return hashlib.blake2b(pair.encode(), digest_size=12).hexdigest()
+
+
+def timestamp(seconds: float | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(round(seconds, 3), UTC)
+
+
+def find(connection: Connection, user: User, job_id: str) -> JobRow:
+    row = connection.execute(_BY_ID, {"id": job_id}).first() if job_id.isprintable() else None
+    if row is None or not (user.admin or row.user_id == user.id):
+        raise Refusal("not_found", "You have no job with this id. `GET /v1/jobs` lists yours.")
+    return row
+
+
+def page(
+    connection: Connection,
+    user: User,
+    limit: int,
+    before: int | None = None,
+    state: State | None = None,
+    batch: str | None = None,
+    label: Sequence[str] = (),
+) -> Sequence[JobRow]:
+    """Newest first, from below the number `before`."""
+    query, number = _JOBS.where(user.reaches(jobs)), jobs.c.number
+    for digest in map(label_digest, label):
+        match = labels.alias()
+        query = query.join(match, (match.c.job_number == jobs.c.number) & (match.c.digest == digest))
+        number = match.c.job_number
+    if before is not None:
+        query = query.where(number < before)
+    if state:
+        query = query.where(jobs.c.state == state)
+    if batch:
+        query = query.where(jobs.c.batch_id == batch)
+    return connection.execute(query.order_by(number.desc()).limit(limit)).all()
+
+
+def result_of(row: JobRow) -> Document | None:
+    """A failed job's numbers are not to be trusted. They stay stored only so that a retry can resume."""
+    return from_json(row.result) if row.result and row.state != "failed" else None
+
+
+def document(row: JobRow, position: int | None = None) -> Document:
+    """The JSON form of the schema `Job`. The stored parts were checked when they were written."""
+    return {
+        "id": row.id,
+        "state": row.state,
+        "user": row.user,
+        "batch": row.batch_id,
+        "index": row.batch_index,
+        "continues": row.continues,
+        "request": from_json(row.request),
+        "created_at": timestamp(row.created_at),
+        "started_at": timestamp(row.started_at),
+        "finished_at": timestamp(row.finished_at),
+        "device_seconds": row.device_seconds,
+        "attempts": row.attempt,
+        "position": position,
+        "progress": row.progress and from_json(row.progress),
+        "problem": row.problem and from_json(row.problem),
+        "result": result_of(row),
+    }
+
+
+def documents(connection: Connection, rows: Sequence[JobRow]) -> list[Document]:
+    """With each queued job's place in line."""
+    queued = defaultdict(list)
+    for row in rows:
+        if row.state == "queued":
+            queued[row.user_id].append(row.number)
+    positions: dict[int, int] = {}
+    for user_id, numbers in queued.items():
+        positions |= fair_share.positions(connection, user_id, numbers)
+    return [document(row, positions.get(row.number)) for row in rows]
+
+
+def unfinished(connection: Connection, ids: Collection[str]) -> set[str]:
+    """Those of these jobs and batches that are not final."""
+    found: set[str] = set()
+    if job_ids := [name for name in ids if name.startswith("job_")]:
+        found.update(name for name, state in connection.execute(_STATES, {"ids": job_ids}) if state in UNFINISHED)
+    if batch_ids := [name for name in ids if name.startswith("batch_")]:
+        found.update(connection.scalars(_OPEN_BATCHES, {"ids": batch_ids}))
+    return found

@@ -1,0 +1,136 @@
+"""Putting jobs in the queue: all or none, once per idempotency key, within the user's limits."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import ByteSize
+from sqlalchemy import Connection, Table, bindparam, func, insert, select, update
+
+from ridgelab_schemas.cost import estimate_cost
+from ridgelab_schemas.model import FieldError
+from ridgelab_schemas.problem import Refusal, invalid
+from ridgelab_schemas.request import JobRequest
+from ridgelab_store import artifacts, fair_share, tables, users
+from ridgelab_store.database import Now
+from ridgelab_store.jobs import label_digest
+from ridgelab_store.settings import Settings
+from ridgelab_store.tables import batches, jobs, labels, scheduler
+
+_QUEUED_COUNT = select(func.count()).where(jobs.c.state == "queued", jobs.c.user_id == bindparam("user"))
+_USE = select(_QUEUED_COUNT.scalar_subquery(), tables.users.c.stored_bytes).where(
+    tables.users.c.id == bindparam("user")
+)
+_RESERVE = (
+    update(scheduler)
+    .values(last_number=scheduler.c.last_number + bindparam("count"))
+    .returning(scheduler.c.last_number)
+)
+_INSERT_JOB = insert(jobs).values(state="queued", created_at=Now())
+
+
+@dataclass(frozen=True)
+class Key:
+    """An idempotency key, and a digest of the body that came with it."""
+
+    key: str | None = None
+    fingerprint: str | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A job's row, prepared before the write lock is taken."""
+
+    id: str
+    request: str
+    time_limit: float
+    memory_bytes: int
+    short: bool
+    labels: list[str]
+
+    @classmethod
+    def of(cls, request: JobRequest, settings: Settings) -> Self:
+        cost, time_limit = estimate_cost(request), request.time_limit or settings.time_limit
+        return cls(
+            id=f"job_{secrets.token_hex(8)}",
+            request=request.model_dump_json(),
+            time_limit=time_limit,
+            memory_bytes=cost.memory_bytes,
+            short=min(cost.cpu_seconds, time_limit) <= settings.short_job_seconds,
+            labels=[label_digest(f"{key}={value}") for key, value in request.labels.items()],
+        )
+
+    def row(self, **columns: object) -> dict[str, object]:
+        own = {name: value for name, value in vars(self).items() if name != "labels"}
+        return {**own, "stored_bytes": len(self.request), **columns}
+
+
+def earlier(connection: Connection, table: Table, user_id: int, key: Key) -> str | None:
+    """The id of the job or batch that this key has already made."""
+    if key.key is None:
+        return None
+    made = select(table.c.id, table.c.fingerprint).where(table.c.key == key.key, table.c.user_id == user_id)
+    row = connection.execute(made).first()
+    if row and row.fingerprint != key.fingerprint:
+        message = f"This key made {row.id} from another body. Send that body again, or use a new key."
+        raise invalid([FieldError(field="Idempotency-Key", message=message)], "key_reused")
+    return row.id if row else None
+
+
+def admit(connection: Connection, settings: Settings, user_id: int, count: int, size: int) -> None:
+    """Refuse `count` more jobs of `size` bytes in all, or let their owner into the line."""
+    queued, stored = connection.execute(_USE, {"user": user_id}).one()
+    if queued + count > settings.max_queued_jobs:
+        cause = f"You have {queued:,} jobs queued, and {count:,} more would pass the limit of"
+        raise Refusal("queue_limit", f"{cause} {settings.max_queued_jobs:,}. Wait for some, or cancel some.")
+    if stored + size > settings.max_stored_bytes:
+        used, limit = (ByteSize(n).human_readable(decimal=True) for n in (stored + size, settings.max_stored_bytes))
+        raise Refusal("storage_limit", f"Your jobs would take {used}, and the limit is {limit}. Delete old ones.")
+    fair_share.rejoin(connection, user_id)
+    users.charge(connection, user_id, stored_bytes=size)
+
+
+def add_job(
+    connection: Connection, settings: Settings, user_id: int, entry: Entry, key: Key, continues: str | None = None
+) -> str:
+    """Queue a job; one that `continues` another starts with a copy of its checkpoint and networks."""
+    if repeat := earlier(connection, jobs, user_id, key):
+        return repeat
+    source = connection.scalar(select(jobs.c.number).where(jobs.c.id == continues)) if continues else None
+    size = len(entry.request) + (sum(artifacts.sizes(connection, source).values()) if source else 0)
+    admit(connection, settings, user_id, 1, size)
+    number = _reserve_numbers(connection, 1)
+    row = entry.row(number=number, user_id=user_id, continues=continues, stored_bytes=size, **vars(key))
+    _insert(connection, [row], [entry], number)
+    if source:
+        artifacts.copy(connection, source, number)
+    return entry.id
+
+
+def add_batch(connection: Connection, settings: Settings, user_id: int, entries: Sequence[Entry], key: Key) -> str:
+    if repeat := earlier(connection, batches, user_id, key):
+        return repeat
+    admit(connection, settings, user_id, len(entries), sum(len(entry.request) for entry in entries))
+    first, batch_id = _reserve_numbers(connection, len(entries)), f"batch_{secrets.token_hex(8)}"
+    connection.execute(
+        insert(batches).values(number=first, id=batch_id, user_id=user_id, created_at=Now(), **vars(key))
+    )
+    rows = [
+        entry.row(number=first + index, user_id=user_id, batch_id=batch_id, batch_index=index)
+        for index, entry in enumerate(entries)
+    ]
+    _insert(connection, rows, entries, first)
+    return batch_id
+
+
+def _reserve_numbers(connection: Connection, count: int) -> int:
+    # Numbers are never reused, so a worker that wakes up late cannot mistake a new job for its deleted one.
+    return int(connection.execute(_RESERVE, {"count": count}).scalar_one()) - count + 1
+
+
+def _insert(connection: Connection, rows: list[dict[str, object]], entries: Sequence[Entry], first: int) -> None:
+    connection.execute(_INSERT_JOB, rows)
+    pairs = [{"digest": digest, "job_number": n} for n, entry in enumerate(entries, first) for digest in entry.labels]
+    if pairs:
+        connection.execute(insert(labels), pairs)
