@@ -1,0 +1,1 @@
+"""Workers: each is a Celery process that claims jobs, and a runner process that computes them."""

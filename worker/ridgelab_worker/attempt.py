@@ -1,0 +1,147 @@
+"""Seeing one claimed job to its end: store what the runner finds, keep the lease, and stop when it is time."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from threading import Event
+
+from sqlalchemy import Connection
+
+from ridgelab_store import attempts, fair_share, jobs, states
+from ridgelab_store.attempts import Claim, Report
+from ridgelab_store.database import OUTAGES, Database
+from ridgelab_store.settings import Settings
+from ridgelab_store.workers import Worker
+from ridgelab_worker.messages import Failure, Fault, Order, Stage, Step
+from ridgelab_worker.runner import Runner
+
+# News is written this often, so a short job is written once, and a cancelled one stops this soon.
+_TICK_SECONDS = 0.25
+# A job may overrun its estimate by this factor before it loses its place in the short lane.
+_SHORT_LANE_PATIENCE = 3
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Ending:
+    name: str
+    write: Callable[[Connection, Claim], None] | None
+    kills_runner: bool = True
+
+
+_SUCCEEDED = Ending("succeeded", attempts.succeed, kills_runner=False)
+_TIMED_OUT = Ending("reached its time limit", attempts.time_out)
+_SHUT_DOWN = Ending("put back for a shutdown", attempts.release)
+_YIELDED = Ending("put back for another user's turn", attempts.release)
+_OVERRAN = Ending("put back as too long for the short lane", attempts.leave_short_lane)
+_TAKEN_AWAY = Ending("cancelled or reassigned", None)
+
+
+@dataclass
+class Attempt:
+    claim: Claim
+    worker: Worker
+    runner: Runner
+    database: Database
+    settings: Settings
+    stopping: Event
+
+    def __post_init__(self) -> None:
+        self._report = Report()
+        self._began = time.monotonic()
+        self._warned = False
+
+    @property
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+    def run(self) -> list[str]:
+        """Return the ids of the job and its batch, as far as this made them final."""
+        self.runner.send(Order(request=self.claim.request, checkpoint=self.claim.checkpoint))
+        ending = self._follow()
+        self._report.device_seconds = self.claim.device_seconds + self._elapsed
+        if ending.kills_runner:
+            self.runner.kill()
+        return self._conclude(ending)
+
+    def _follow(self) -> Ending:
+        deadline = self.claim.time_limit - self.claim.device_seconds
+        next_tick = _TICK_SECONDS
+        while True:
+            if ending := self._listen(min(next_tick, deadline) - self._elapsed):
+                return ending
+            if self._elapsed >= deadline:
+                return _TIMED_OUT
+            if self.stopping.is_set():
+                return _SHUT_DOWN
+            if self.worker.lane == "short" and self._elapsed > _SHORT_LANE_PATIENCE * self.settings.short_job_seconds:
+                return _OVERRAN
+            if self._elapsed >= next_tick:
+                if ending := self._tick():
+                    return ending
+                next_tick = self._elapsed + _TICK_SECONDS
+
+    def _listen(self, timeout: float) -> Ending | None:
+        match self.runner.receive(timeout):
+            case Step(progress=progress):
+                self._report.progress = progress
+            case Stage() as stage:
+                self._report.result, self._report.keep = stage.result, stage.keep
+                self._report.artifacts |= stage.artifacts
+                if stage.final:
+                    return _SUCCEEDED
+            case Failure(code=code, detail=detail, trace=trace):
+                if trace:
+                    log.error("a bug failed the job", extra={"job": self.claim.id, "trace": trace})
+                return Ending(f"failed: {code}", lambda c, held: states.fail(c, held.number, code, detail), False)
+            case Fault(cause=cause):
+                return Ending("lost", partial(attempts.crash, cause=cause))
+        return None
+
+    def _tick(self) -> Ending | None:
+        # Only just after a stage does putting the job back waste next to nothing.
+        may_yield = self._report.result and self._elapsed > self.settings.turn_seconds
+        self._report.device_seconds = self.claim.device_seconds + self._elapsed
+        try:
+            with self.database.write() as connection:
+                if not attempts.record(connection, self.claim, self._report, self.settings.lease_seconds):
+                    return _TAKEN_AWAY
+                if may_yield and fair_share.is_turn_over(connection, self.worker, self.claim.user_id):
+                    return _YIELDED
+            self._report = Report()
+        except OUTAGES as error:
+            self._ride_out(error)
+        return None
+
+    def _conclude(self, ending: Ending) -> list[str]:
+        """Try until it is written. In a shutdown give up: the lease then brings the job back."""
+        while True:
+            try:
+                with self.database.write() as connection:
+                    if ending.write and attempts.record(
+                        connection, self.claim, self._report, self.settings.lease_seconds
+                    ):
+                        ending.write(connection, self.claim)
+                    else:
+                        ending = _TAKEN_AWAY
+                    ids = {self.claim.id, self.claim.batch_id or self.claim.id}
+                    final = ids - jobs.unfinished(connection, ids)
+            except OUTAGES as error:
+                self._ride_out(error)
+                if self.stopping.wait(_TICK_SECONDS):
+                    return []
+            else:
+                log.info("job %s", ending.name, extra={"job": self.claim.id, "seconds": round(self._elapsed, 3)})
+                return list(final)
+
+    def _ride_out(self, error: Exception) -> None:
+        """A nearly full disk may refuse a network and still take a renewal of the lease."""
+        if not self._warned:
+            log.warning("cannot store the job; trying again", extra={"job": self.claim.id, "cause": str(error)})
+        self._warned = True
+        with suppress(*OUTAGES), self.database.write() as connection:
+            attempts.record(connection, self.claim, Report(self._report.device_seconds), self.settings.lease_seconds)
