@@ -1,0 +1,1 @@
+"""The HTTP API. It checks and records jobs, and never computes."""

@@ -1,0 +1,80 @@
+"""Every job is checked before any is queued, and every bad one is named."""
+
+import time
+
+from pydantic import ByteSize, ValidationError
+
+from ridgelab_schemas.batch import BatchRequest, Plan, PlannedJob
+from ridgelab_schemas.cost import Cost, estimate_cost
+from ridgelab_schemas.model import FieldError, field_errors
+from ridgelab_schemas.problem import Refusal, invalid
+from ridgelab_schemas.request import JobRequest
+from ridgelab_service.backend import Backend
+from ridgelab_store import workers
+from ridgelab_store.submission import Entry
+
+# A small grid can stand for gigabytes of requests, hours of parsing, or a table with a million columns.
+MAX_BATCH_MEGABYTES = 32
+_MAX_CHECK_SECONDS = 20
+_MAX_LABEL_NAMES = 64
+_ERRORS_PER_JOB = 5
+
+
+class Intake:
+    """Checks requests against the schema and against what this server can run."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.settings = backend.settings
+        with backend.database.read() as connection:
+            self.memory = workers.largest_memory(connection)
+        self.requests: list[JobRequest] = []
+        self.entries: list[Entry] = []
+        self._errors: list[FieldError] = []
+
+    def check_job(self, value: object) -> "Intake":
+        self._add(value, None)
+        return self._unless_invalid()
+
+    def check_batch(self, batch: BatchRequest) -> "Intake":
+        deadline, size = time.monotonic() + _MAX_CHECK_SECONDS, 0
+        for index, value in enumerate(batch.items()):
+            size += self._add(value, index)
+            if size > MAX_BATCH_MEGABYTES * 10**6:
+                raise Refusal(
+                    "too_large", f"Written out, the jobs take over {MAX_BATCH_MEGABYTES} MB. Split the batch."
+                )
+            if time.monotonic() > deadline:
+                raise Refusal("too_large", f"The jobs take over {_MAX_CHECK_SECONDS} s to check. Split the batch.")
+        if len({name for request in self.requests for name in request.labels}) > _MAX_LABEL_NAMES:
+            message = f"A batch may use {_MAX_LABEL_NAMES} label names in all. Put what varies in the values."
+            self._errors.append(FieldError(field="labels", message=message))
+        return self._unless_invalid()
+
+    def plan(self) -> Plan:
+        planned = [PlannedJob(request=request, cost=estimate_cost(request)) for request in self.requests]
+        seconds, memory = sum(job.cost.cpu_seconds for job in planned), max(job.cost.memory_bytes for job in planned)
+        return Plan(jobs=planned, cost=Cost(cpu_seconds=seconds, memory_bytes=memory))
+
+    def _add(self, value: object, index: int | None) -> int:
+        try:
+            request = JobRequest.model_validate(value)
+        except ValidationError as error:
+            faults = field_errors(error.errors(include_input=False, include_url=False), index)
+            self._errors += faults if index is None else faults[:_ERRORS_PER_JOB]
+            return 0
+        entry = Entry.of(request, self.settings)
+        if request.time_limit and request.time_limit > self.settings.time_limit:
+            message = f"This server's limit is {self.settings.time_limit:g} s. Ask for less, then continue the job."
+            self._errors.append(FieldError(field="time_limit", message=message, index=index))
+        if self.memory and entry.memory_bytes > self.memory:
+            need, have = (ByteSize(n).human_readable(decimal=True) for n in (entry.memory_bytes, self.memory))
+            message = f"The job needs about {need}, and the largest worker has {have}. Lower the width or dimension."
+            self._errors.append(FieldError(field="width", message=message, index=index))
+        self.requests.append(request)
+        self.entries.append(entry)
+        return len(entry.request)
+
+    def _unless_invalid(self) -> "Intake":
+        if self._errors:
+            raise invalid(self._errors)
+        return self
