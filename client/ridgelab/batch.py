@@ -1,0 +1,29 @@
+"""A batch on the server, and what can be done with it."""
+
+from typing import ClassVar, Self
+
+from ridgelab.handle import Handle
+from ridgelab.job import Job
+from ridgelab.progress import Standing
+from ridgelab_schemas import batch
+from ridgelab_schemas.job import State
+
+
+class Batch(batch.Batch, Handle):
+    _collection: ClassVar[str] = "/v1/batches"
+
+    def jobs(self, state: State | None = None) -> list[Job]:
+        """In the order in which they were submitted."""
+        return list(Job.every(self._transport, batch=self.id, state=state))[::-1]
+
+    def retry(self, cancelled: bool = False) -> Self:
+        """Queue the failed jobs again, and if asked the cancelled ones."""
+        return self._update(self._transport.post(f"{self._path}/retry", cancelled=cancelled))
+
+    def __repr__(self) -> str:
+        return f"<Batch {self.id}: {self.counts}>"
+
+    __str__ = __repr__
+
+    def _standing(self) -> Standing:
+        return Standing(1 - self.counts.unfinished / self.counts.total, str(self.counts))

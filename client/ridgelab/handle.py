@@ -1,0 +1,105 @@
+"""What a job and a batch have in common on the client's side."""
+
+import math
+import time
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+from urllib.parse import quote
+
+import httpx
+from pydantic import PrivateAttr
+
+from ridgelab.progress import Standing, progress_bar
+from ridgelab.transport import Transport, parse
+from ridgelab_schemas.model import Model
+
+if TYPE_CHECKING:
+    import pandas
+
+_LONG_POLL_SECONDS = 30
+_REDRAW_SECONDS = 0.5
+_PAGE = 200
+
+
+class Handle(Model):
+    """The server's latest word on it. Methods that ask again update it in place, and return it."""
+
+    id: str
+    _collection: ClassVar[str]
+    _transport: Transport = PrivateAttr()
+
+    @property
+    @abstractmethod
+    def final(self) -> bool: ...
+
+    @abstractmethod
+    def _standing(self) -> Standing: ...
+
+    @classmethod
+    def fetch(cls, transport: Transport, name: str) -> Self:
+        return cls.received(transport, transport.get(f"{cls._collection}/{quote(name, safe='')}"))
+
+    @classmethod
+    def every(cls, transport: Transport, **filters: Any) -> Iterator[Self]:
+        cursor = None
+        while True:
+            page = transport.get(cls._collection, limit=_PAGE, cursor=cursor, **filters).json()
+            yield from (cls.model_validate(item, extra="ignore")._bound(transport) for item in page["items"])
+            if (cursor := page["next"]) is None:
+                return
+
+    @classmethod
+    def received(cls, transport: Transport, response: httpx.Response) -> Self:
+        return parse(cls, response)._bound(transport)
+
+    def refresh(self, wait: float = 0) -> Self:
+        return self._update(self._transport.get(self._path, wait=wait))
+
+    def wait(self, timeout: float | None = None, progress: bool | None = None) -> Self:
+        """Until it is final, whether it succeeded or not. A TimeoutError or Ctrl-C leaves it running.
+
+        By default a progress bar is drawn in a terminal or a notebook, and not in a log.
+        """
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        with progress_bar(progress) as draw:
+            while not self.final:
+                if draw:
+                    draw(self._standing())
+                self.refresh(max(0, min(deadline - time.monotonic(), _REDRAW_SECONDS if draw else _LONG_POLL_SECONDS)))
+                if not self.final and time.monotonic() >= deadline:
+                    raise TimeoutError(f"{self.id} is not final after {timeout:g} s. It goes on running.")
+        return self
+
+    def cancel(self) -> Self:
+        """Finished widths and the best network so far are kept."""
+        return self._update(self._transport.post(f"{self._path}/cancel"))
+
+    def delete(self) -> None:
+        self._transport.request("DELETE", self._path, {})
+
+    def table(self, history: bool = True) -> list[dict[str, Any]]:
+        """A row for each job and width; with `history=False`, each job's last row alone."""
+        rows: list[dict[str, Any]] = self._transport.get(f"{self._path}/table.json", history=history).json()
+        return rows
+
+    def to_csv(self, history: bool = True) -> str:
+        return self._transport.get(f"{self._path}/table.csv", history=history).text
+
+    def to_pandas(self, history: bool = True) -> "pandas.DataFrame":
+        """The table as a DataFrame. It needs pandas, which ridgelab does not install."""
+        import pandas
+
+        return pandas.DataFrame(self.table(history))
+
+    @property
+    def _path(self) -> str:
+        return f"{self._collection}/{self.id}"
+
+    def _update(self, response: httpx.Response) -> Self:
+        vars(self).update(vars(parse(type(self), response)))
+        return self
+
+    def _bound(self, transport: Transport) -> Self:
+        self._transport = transport
+        return self

@@ -1,0 +1,3 @@
+from ridgelab_cli.main import app
+
+app()

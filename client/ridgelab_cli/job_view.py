@@ -1,0 +1,111 @@
+"""One job on the terminal: what was asked, the history, the rate, the Barron norms and the warnings."""
+
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+
+from ridgelab_cli.tables import number, print_table, say
+from ridgelab_cli.text import duration
+from ridgelab_schemas.barron import Barron
+from ridgelab_schemas.dictionary import ReluSpec
+from ridgelab_schemas.domain import DomainSpec
+from ridgelab_schemas.job import Job
+from ridgelab_schemas.request import JobRequest
+from ridgelab_schemas.result import Result
+from ridgelab_schemas.table import orders
+
+_STOPPED = {
+    "width": "",
+    "tolerance": " Stopped at the tolerance.",
+    "rounding_floor": " Stopped at the rounding floor.",
+    "time_limit": " Stopped at the time limit.",
+    "cancelled": " Cancelled.",
+}
+
+
+def shortened(formula: str, length: int) -> str:
+    formula = " ".join(formula.split())
+    return formula if len(formula) <= length else formula[: length - 3] + "..."
+
+
+def dictionary_name(request: JobRequest) -> str:
+    dictionary = request.dictionary
+    return f"ReLU^{dictionary.power}" if isinstance(dictionary, ReluSpec) else dictionary.family
+
+
+def domain_name(domain: DomainSpec) -> str:
+    if ball := domain.ball:
+        middle = f" around ({', '.join(f'{x:.10g}' for x in ball.center)})" if ball.center else ""
+        return f"the {ball.dim}-D ball of radius {ball.radius:.10g}{middle}"
+    sides = [f"[{low:.10g}, {high:.10g}]" for low, high in domain.bounds]
+    return f"{sides[0]}^{len(sides)}" if len(sides) > 1 and len(set(sides)) == 1 else " x ".join(sides)
+
+
+def print_job(job: Job) -> None:
+    request = job.request
+    target = f"{shortened(request.target.formula, 200)} on {shortened(domain_name(request.domain), 200)}"
+    say(f"{target}, {dictionary_name(request)}, in {request.norm}", "bold")
+    place = f", number {job.position} in line" if job.position else f", {duration(job.device_seconds)}"
+    device = f" on {job.result.provenance.device}" if job.result and not job.position else ""
+    say(f"{job.id}: {job.state}{place}{device}")
+    if job.problem:
+        say(f"{job.problem.code}: {job.problem.detail}", "red")
+    if job.result:
+        _print_result(job.result, request.norm)
+
+
+def _print_result(result: Result, norm: str) -> None:
+    say()
+    if result.width:
+        _print_history(result, norm)
+    else:
+        say(f"The target's {norm} norm is {result.target_norm:.6g}.{_STOPPED[result.stopped]}")
+    if result.barron:
+        say()
+        _print_barron(result.barron)
+    for warning in result.warnings:
+        say(f"Warning ({warning.code}): {warning.message}", "yellow")
+
+
+def _print_history(result: Result, norm: str) -> None:
+    history = [row.model_dump() for row in result.history]
+    others = [name for name in type(result.errors).model_fields if name != norm]
+    rows = [
+        [
+            row["width"],
+            number(row["error"]),
+            number(order, ".2f"),
+            *(number(row["errors"][name]) for name in others),
+            number(row["network_l1"], ".4g"),
+            number(row["seconds"], ".2f"),
+        ]
+        for row, order in zip(history, orders(history), strict=True)
+    ]
+    print_table(
+        ["width", f"{norm} error", "order", *(f"{name} error" for name in others), "network l1", "seconds"], rows
+    )
+    say()
+    error = f"Error {result.error:.3e} +/- {result.error_uncertainty:.0e}"
+    say(f"{error}, relative {number(result.relative_error)}.{_STOPPED[result.stopped]}")
+    rate = result.rate
+    span = f" over widths {rate.widths[0]} to {rate.widths[-1]}" if rate.observed is not None and rate.widths else ""
+    say(f"Rate: observed {number(rate.observed, '.2f')}{span}; theory {number(rate.theory, '.2f')}.")
+
+
+def _bound(value: float | None, rounding: str) -> str:
+    """Rounded outwards, so that what is printed is still a bound."""
+    return "-" if value is None else format(Context(prec=6, rounding=rounding).create_decimal_from_float(value), "g")
+
+
+def _print_barron(barron: Barron) -> None:
+    rows = [
+        [
+            name,
+            _bound(entry.lower, ROUND_FLOOR),
+            number(entry.estimate, ".6g"),
+            number(entry.uncertainty, ".1g"),
+            _bound(entry.upper, ROUND_CEILING),
+            entry.verdict,
+        ]
+        for name in ("variation_seminorm", "variation_norm", "spectral")
+        if (entry := getattr(barron, name))
+    ]
+    print_table(["Barron norm", "lower", "estimate", "+/-", "upper", "verdict"], rows, left=["Barron norm", "verdict"])

@@ -1,0 +1,1 @@
+"""Running the server's processes on one machine."""
