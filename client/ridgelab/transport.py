@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_exponential_jitter
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from ridgelab.errors import RequestRefused, RidgelabError, ServerUnreachable
 from ridgelab_schemas.home import Home
@@ -67,7 +67,7 @@ class Transport:
     def request(self, method: str, path: str, query: Mapping[str, Any], **options: Any) -> httpx.Response:
         retrying = Retrying(
             retry=retry_if_exception(self._may_pass),
-            wait=wait_exponential_jitter(0.05, max=5, jitter=0.1),
+            wait=wait_random_exponential(0.05, max=5),
             stop=stop_after_delay(self._patience),
             reraise=True,
         )

@@ -90,7 +90,7 @@ def _print_history(result: Result, norm: str) -> None:
     say(f"Rate: observed {number(rate.observed, '.2f')}{span}; theory {number(rate.theory, '.2f')}.")
 
 
-def _bound(value: float | None, rounding: str) -> str:
+def format_bound(value: float | None, rounding: str) -> str:
     """Rounded outwards, so that what is printed is still a bound."""
     return "-" if value is None else format(Context(prec=6, rounding=rounding).create_decimal_from_float(value), "g")
 
@@ -99,10 +99,10 @@ def _print_barron(barron: Barron) -> None:
     rows = [
         [
             name,
-            _bound(entry.lower, ROUND_FLOOR),
+            format_bound(entry.lower, ROUND_FLOOR),
             number(entry.estimate, ".6g"),
             number(entry.uncertainty, ".1g"),
-            _bound(entry.upper, ROUND_CEILING),
+            format_bound(entry.upper, ROUND_CEILING),
             entry.verdict,
         ]
         for name in ("variation_seminorm", "variation_norm", "spectral")
