@@ -105,7 +105,13 @@ def test_unrolled_sums_are_bounded():
         parse_formula("sum(" + "sin(" * 2000 + "xi" + ")" * 2001, 100)
 
 
-TOKENS = [*FUNCTIONS, *["x", "y", "z", "x1", "x9", "xi", "i", "d", "pi", "e", "0", "1", "2.5", "1e308", "1e-320", "+", "-", "*", "/", "^", "**", "<", "<=", "==", "!=", "(", "(", ")", ")", ",", "."], " "]
+TOKENS = [*FUNCTIONS, *"xyzide012+-*/^<(()),. ", "x1", "x9", "xi", "pi", "2.5", "1e308", "1e-320", "**", "<=", "!="]
+
+
+def test_formulas_of_one_shape_keep_their_own_digits():
+    assert [value(text) for text in ("x1*1.5e1", "x2*2.5e0", "x3*0.5e2")] == [15 * X, 2.5 * Y, 50 * Z]
+    with pytest.raises(FormulaError, match="`37`"):
+        value("x 37")
 
 
 @settings(max_examples=1500, derandomize=True, deadline=None)

@@ -33,6 +33,7 @@ class Compiler:
         self.dim = dim
         self._instructions: list[Instruction] = []
         self._registers: dict[Instruction, int] = {}
+        self._constants: set[int] = set()
         self._steps = 0
 
     def constant(self, value: float, position: int) -> Term:
@@ -45,9 +46,10 @@ class Compiler:
         return Term(tuple(term.registers[0] for term in terms), position, open_index=position)
 
     def apply(self, operation: str, *terms: Term) -> Term:
-        position = min(term.position for term in terms)
-        open_index = next((term.open_index for term in terms if term.open_index), None)
-        lanes = [self._lanes(term) if open_index else term.registers for term in terms]
+        lanes, positions, open_indices = zip(*terms, strict=True)
+        position, open_index = min(positions), next(filter(None, open_indices), None)
+        if open_index:
+            lanes = tuple(map(self._lanes, terms))
         registers = [self._emit(Instruction(operation, operands), position) for operands in zip(*lanes, strict=True)]
         return Term(tuple(registers), position, open_index)
 
@@ -65,8 +67,11 @@ class Compiler:
             if index in needed:
                 needed.update(self._instructions[index].operands)
         renumbered = {old: new for new, old in enumerate(sorted(needed))}
-        kept = (self._instructions[index] for index in renumbered)
-        return Program(tuple(s._replace(operands=tuple(renumbered[i] for i in s.operands)) for s in kept), self.dim)
+        kept = [
+            Instruction(operation, tuple([renumbered[index] for index in operands]), value)
+            for operation, operands, value in map(self._instructions.__getitem__, renumbered)
+        ]
+        return Program(tuple(kept), self.dim)
 
     def _lanes(self, term: Term) -> tuple[int, ...]:
         return term.registers if term.open_index else term.registers * self.dim
@@ -75,15 +80,17 @@ class Compiler:
         self._steps += 1
         if self._steps > MAX_STEPS:
             raise FormulaError(f"More than {MAX_STEPS:,} operations", position, "Simplify the formula.")
-        operands = [self._instructions[index] for index in instruction.operands]
-        if operands and all(operand.operation == "constant" for operand in operands):
+        if instruction.operands and self._constants.issuperset(instruction.operands):
+            values = [np.float64(self._instructions[index].value) for index in instruction.operands]
             with np.errstate(all="ignore"):
-                value = OPERATIONS[instruction.operation](np, *(np.float64(operand.value) for operand in operands))
+                value = OPERATIONS[instruction.operation](np, *values)
             instruction = Instruction("constant", value=float(value))
         if not math.isfinite(instruction.value):
             hint = "Look for a number beyond 1e308, a division by zero, or the root or logarithm of a negative number."
             raise FormulaError("A constant that is not finite", position, hint)
-        if instruction not in self._registers:
-            self._registers[instruction] = len(self._instructions)
+        register = self._registers.setdefault(instruction, len(self._instructions))
+        if register == len(self._instructions):
             self._instructions.append(instruction)
-        return self._registers[instruction]
+            if instruction.operation == "constant":
+                self._constants.add(register)
+        return register

@@ -2,7 +2,7 @@
 
 from functools import cache, lru_cache, reduce
 
-from lark import Lark, Token, Transformer_NonRecursive, UnexpectedCharacters, UnexpectedToken, v_args
+from lark import Lark, Token, Transformer_NonRecursive, Tree, UnexpectedCharacters, UnexpectedToken
 from lark.exceptions import VisitError
 
 from ridgelab_schemas.formula.compiler import Compiler, FormulaError, Term
@@ -10,6 +10,8 @@ from ridgelab_schemas.formula.program import Program
 from ridgelab_schemas.formula.vocabulary import compile_call, compile_name
 
 MAX_LENGTH = 50_000
+_MAX_REMEMBERED_LENGTH = 2000
+_DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
 _GRAMMAR = r"""
 ?start: comparison
@@ -47,28 +49,36 @@ def _position(token: Token) -> int:
     return (token.start_pos or 0) + 1
 
 
-@v_args(inline=True)
+def _spelling(text: str, token: Token) -> str:
+    return text[token.start_pos : token.end_pos]
+
+
 class _Translation(Transformer_NonRecursive[Token, Term]):
-    def __init__(self, code: Compiler) -> None:
+    """The tree is that of the text's shape, so numbers and names are read from the text itself."""
+
+    def __init__(self, code: Compiler, text: str) -> None:
         super().__init__(visit_tokens=False)
-        self.code = code
+        self.code, self.text = code, text
 
-    def number(self, token: Token) -> Term:
-        return self.code.constant(float(token), _position(token))
+    def number(self, parts: tuple[Token]) -> Term:
+        return self.code.constant(float(_spelling(self.text, parts[0])), _position(parts[0]))
 
-    def name(self, token: Token) -> Term:
-        return compile_name(self.code, str(token), _position(token))
+    def name(self, parts: tuple[Token]) -> Term:
+        return compile_name(self.code, _spelling(self.text, parts[0]), _position(parts[0]))
 
-    def call(self, token: Token, *arguments: Term) -> Term:
-        return compile_call(self.code, str(token), _position(token), list(arguments))
+    def call(self, parts: tuple[Token, *tuple[Term, ...]]) -> Term:
+        token, *arguments = parts
+        return compile_call(self.code, _spelling(self.text, token), _position(token), arguments)
 
-    def unary(self, sign: Token, term: Term) -> Term:
+    def unary(self, parts: tuple[Token, Term]) -> Term:
+        sign, term = parts
         return self.code.apply("negative", term) if sign == "-" else term
 
-    def binary(self, left: Term, symbol: Token, right: Term) -> Term:
-        return self.code.apply(_ARITHMETIC[symbol], left, right)
+    def binary(self, parts: tuple[Term, Token, Term]) -> Term:
+        left, symbol, right = parts
+        return self.code.apply(_ARITHMETIC[symbol.value], left, right)
 
-    def comparison(self, *chain: Term | Token) -> Term:
+    def comparison(self, chain: list[Term | Token]) -> Term:
         terms = [item for item in chain if isinstance(item, Term)]
         symbols = [item for item in chain if isinstance(item, Token)]
         links = map(self._compare, terms, symbols, terms[1:])
@@ -88,6 +98,18 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="basic")
 
 
+@lru_cache(maxsize=256)
+def _remembered_tree(shape: str) -> Tree[Token]:
+    return _parser().parse(shape)
+
+
+def _tree(text: str) -> Tree[Token]:
+    """The grammar tells no digit from another, so a sweep's formulas, which differ in their numbers, share trees."""
+    if len(text) > _MAX_REMEMBERED_LENGTH:
+        return _parser().parse(text)
+    return _remembered_tree(text.translate(_DIGITS_TO_ZERO))
+
+
 def _syntax_error(text: str, error: UnexpectedCharacters | UnexpectedToken) -> FormulaError:
     if isinstance(error, UnexpectedCharacters):
         hint = _HINTS.get(error.char, "Use ASCII: + - * / ^, comparisons, round brackets and pi.")
@@ -98,7 +120,7 @@ def _syntax_error(text: str, error: UnexpectedCharacters | UnexpectedToken) -> F
         return FormulaError("The formula ends too early", len(text) + 1, hint)
     starts_value = token.type in ("NAME", "NUMBER", "LPAR")
     hint = "An operator is missing: write 2*x, not 2x." if starts_value else "A value is missing before it."
-    return FormulaError(f"Unexpected `{token[:40]}`", _position(token), _HINTS.get(token, hint))
+    return FormulaError(f"Unexpected `{_spelling(text, token)[:40]}`", _position(token), _HINTS.get(token, hint))
 
 
 @lru_cache(maxsize=128)
@@ -108,7 +130,7 @@ def parse_formula(text: str, dim: int) -> Program:
         raise FormulaError("The formula is too long", MAX_LENGTH + 1, f"The limit is {MAX_LENGTH:,} characters.")
     code = Compiler(dim)
     try:
-        return code.finish(_Translation(code).transform(_parser().parse(text)))
+        return code.finish(_Translation(code, text).transform(_tree(text)))
     except (UnexpectedCharacters, UnexpectedToken) as error:
         raise _syntax_error(text, error) from None
     except VisitError as error:
