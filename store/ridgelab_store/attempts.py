@@ -9,6 +9,7 @@ from ridgelab_schemas.result import JobWarning
 from ridgelab_store import artifacts, fair_share, states, users
 from ridgelab_store.artifact_names import CHECKPOINT
 from ridgelab_store.database import Now
+from ridgelab_store.states import THIS_JOB
 from ridgelab_store.tables import jobs
 from ridgelab_store.workers import Worker
 
@@ -43,30 +44,27 @@ class Report:
     """The artifacts that belong to `result`."""
 
 
-_THIS_JOB = jobs.c.number == bindparam("job")
-_CLAIMED = select(
-    *jobs.c["number", "id", "user_id", "batch_id", "attempt", "time_limit", "device_seconds", "request"]
-).where(_THIS_JOB)
-_HELD = select(jobs.c.device_seconds, jobs.c.stored_bytes).where(
-    _THIS_JOB, jobs.c.attempt == bindparam("held"), jobs.c.state == "running"
+_CLAIM = (
+    states.transition("running")
+    .where(THIS_JOB)
+    .values(
+        attempt=jobs.c.attempt + 1,
+        lease_until=Now() + bindparam("lease"),
+        started_at=func.coalesce(jobs.c.started_at, Now()),
+    )
+    .returning(*jobs.c["number", "id", "user_id", "batch_id", "attempt", "time_limit", "device_seconds", "request"])
 )
-_RENEW = update(jobs).where(_THIS_JOB).values(lease_until=Now() + bindparam("lease"))
+_HELD = select(jobs.c.device_seconds, jobs.c.stored_bytes).where(
+    THIS_JOB, jobs.c.attempt == bindparam("held"), jobs.c.state == "running"
+)
+_RENEW = update(jobs).where(THIS_JOB).values(lease_until=Now() + bindparam("lease"))
 
 
 def claim(connection: Connection, worker: Worker, lease_seconds: float) -> Claim | None:
     number = fair_share.take_turn(connection, worker)
     if number is None:
         return None
-    states.move(
-        connection,
-        jobs.c.number == number,
-        "running",
-        attempt=jobs.c.attempt + 1,
-        worker=worker.name,
-        lease_until=Now() + lease_seconds,
-        started_at=func.coalesce(jobs.c.started_at, Now()),
-    )
-    row = connection.execute(_CLAIMED, {"job": number}).one()
+    row = connection.execute(_CLAIM, {"job": number, "worker": worker.name, "lease": lease_seconds}).one()
     return Claim(**row._asdict(), checkpoint=artifacts.read(connection, number, CHECKPOINT))
 
 
@@ -91,7 +89,7 @@ def record(connection: Connection, held: Claim, report: Report, lease_seconds: f
 
 
 def succeed(connection: Connection, held: Claim) -> None:
-    states.move(connection, jobs.c.number == held.number, "succeeded")
+    states.move(connection, held.number, "succeeded")
 
 
 def time_out(connection: Connection, held: Claim) -> None:
@@ -102,16 +100,16 @@ def time_out(connection: Connection, held: Claim) -> None:
         return
     warning = JobWarning(code="time_limit", message=f"{reached}. This is its best so far; continue it to go on.")
     result = states.cut_short(result, "time_limit", warning)
-    states.move(connection, jobs.c.number == held.number, "succeeded", result=result)
+    states.move(connection, held.number, "succeeded", result=result)
 
 
 def release(connection: Connection, held: Claim) -> None:
     """Put the job back at no cost to its attempts. It goes on from its checkpoint."""
-    states.move(connection, jobs.c.number == held.number, "queued")
+    states.move(connection, held.number, "queued")
 
 
 def leave_short_lane(connection: Connection, held: Claim) -> None:
-    states.move(connection, jobs.c.number == held.number, "queued", short=False)
+    states.move(connection, held.number, "queued", short=False)
 
 
 def lose(connection: Connection, which: ColumnElement[bool], cause: str) -> None:
@@ -120,7 +118,7 @@ def lose(connection: Connection, which: ColumnElement[bool], cause: str) -> None
     for number, job_id, count in connection.execute(lost.returning(*jobs.c["number", "id", "lost_attempts"])).all():
         log.warning("attempt lost", extra={"job": job_id, "cause": cause, "lost_attempts": count})
         if count < MAX_LOST_ATTEMPTS:
-            states.move(connection, jobs.c.number == number, "queued")
+            states.move(connection, number, "queued")
         else:
             remedy = "Try a smaller width, or ask the admin to look for this job in the log."
             states.fail(connection, number, "attempts_exhausted", f"{count} attempts were lost. Last, {cause} {remedy}")

@@ -19,8 +19,8 @@ def cancel(connection: Connection, which: ColumnElement[bool]) -> None:
     """Final at once. A worker learns of it when its next write is refused."""
     begun = select(jobs.c.number, jobs.c.result).where(which, ~_FINAL, jobs.c.result.is_not(None))
     for number, result in connection.execute(begun).all():
-        states.move(connection, jobs.c.number == number, "cancelled", result=states.cut_short(result, "cancelled"))
-    states.move(connection, which, "cancelled")
+        states.move(connection, number, "cancelled", result=states.cut_short(result, "cancelled"))
+    connection.execute(states.transition("cancelled").where(which))
 
 
 def retry(
@@ -30,7 +30,9 @@ def retry(
     which &= jobs.c.state.in_(ended)
     if count := connection.execute(select(func.count()).where(which)).scalar_one():
         submission.admit(connection, settings, user_id, count, 0)
-        states.move(connection, which, "queued", problem=None, lost_attempts=0, device_seconds=0)
+        connection.execute(
+            states.transition("queued").where(which).values(problem=None, lost_attempts=0, device_seconds=0)
+        )
 
 
 def delete_final(database: Database, which: ColumnElement[bool]) -> None:

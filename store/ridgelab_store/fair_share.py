@@ -56,6 +56,9 @@ _ADVANCE = update(scheduler).where(scheduler.c.virtual_time < bindparam("time"))
 _STANDINGS = select(
     users.c.id, _RUNNING_COUNT, users.c.virtual_time, select(func.count()).where(_QUEUED).scalar_subquery()
 )
+_OWN_QUEUE = (jobs.c.state == "queued") & (jobs.c.user_id == bindparam("user"))
+_BEFORE = select(func.count()).where(_OWN_QUEUE, jobs.c.number < bindparam("first"))
+_BETWEEN = select(jobs.c.number).where(_OWN_QUEUE, jobs.c.number.between(bindparam("first"), bindparam("last")))
 
 
 def rejoin(connection: Connection, user_id: int) -> None:
@@ -91,11 +94,9 @@ def positions(connection: Connection, user_id: int, numbers: Collection[int]) ->
     """The places in line of a user's queued jobs, if everyone's jobs took equally long."""
     standings = {row[0]: tuple(row[1:]) for row in connection.execute(_STANDINGS)}
     own = standings.pop(user_id)
-    mine = (jobs.c.state == "queued", jobs.c.user_id == user_id)
-    before = connection.execute(select(func.count()).where(*mine, jobs.c.number < min(numbers))).scalar_one()
-    between = sorted(
-        connection.scalars(select(jobs.c.number).where(*mine, jobs.c.number.between(min(numbers), max(numbers))))
-    )
+    span = {"user": user_id, "first": min(numbers), "last": max(numbers)}
+    before = connection.execute(_BEFORE, span).scalar_one()
+    between = sorted(connection.scalars(_BETWEEN, span) if len(numbers) > 1 else numbers)
 
     def position(ahead: int) -> int:
         return 1 + ahead + sum(min(other[2], ahead + (other[:2] <= own[:2])) for other in standings.values())

@@ -1,8 +1,6 @@
-"""The job's state machine. Every change of state goes through `move`."""
+"""The job's state machine. Every change of state is a `transition`."""
 
-from typing import Any
-
-from sqlalchemy import ColumnElement, Connection, update
+from sqlalchemy import Connection, Update, bindparam, or_, update
 
 from ridgelab_schemas.job import UNFINISHED, State
 from ridgelab_schemas.problem import Problem
@@ -20,16 +18,27 @@ _SOURCES: dict[State, tuple[State, ...]] = {
 }
 
 
-def move(connection: Connection, which: ColumnElement[bool], state: State, **values: Any) -> int:
-    """Move those of the chosen jobs that may go to `state`, and count them."""
-    values["finished_at"] = None if state in UNFINISHED else Now()
-    statement = update(jobs).where(which, jobs.c.state.in_(_SOURCES[state])).values(state=state, **values)
-    return connection.execute(statement).rowcount
+THIS_JOB = jobs.c.number == bindparam("job")
+
+
+def transition(state: State) -> Update:
+    """An update that moves only jobs that may go to `state`. Narrow it with `where`."""
+    finished_at = None if state in UNFINISHED else Now()
+    # Not `IN`, which SQLAlchemy renders anew on every call.
+    allowed = or_(*(jobs.c.state == source for source in _SOURCES[state]))
+    return update(jobs).where(allowed).values(state=state, finished_at=finished_at)
+
+
+_MOVES = {state: transition(state).where(THIS_JOB) for state in _SOURCES}
+
+
+def move(connection: Connection, job_number: int, state: State, **values: object) -> None:
+    connection.execute(_MOVES[state], {"job": job_number, **values})
 
 
 def fail(connection: Connection, job_number: int, code: str, detail: str) -> None:
     problem = Problem(title="The job failed", code=code, detail=detail)
-    move(connection, jobs.c.number == job_number, "failed", problem=problem.model_dump_json())
+    move(connection, job_number, "failed", problem=problem.model_dump_json())
 
 
 def cut_short(result_json: str, stopped: Stopped, *warnings: JobWarning) -> str:

@@ -27,6 +27,12 @@ _RESERVE = (
     .values(last_number=scheduler.c.last_number + bindparam("count"))
     .returning(scheduler.c.last_number)
 )
+_MADE = {
+    table: select(*table.c["id", "fingerprint"]).where(
+        table.c.key == bindparam("key"), table.c.user_id == bindparam("user")
+    )
+    for table in (jobs, batches)
+}
 _INSERT_JOB = insert(jobs).values(state="queued", created_at=Now())
 
 
@@ -70,8 +76,7 @@ def earlier(connection: Connection, table: Table, user_id: int, key: Key) -> str
     """The id of the job or batch that this key has already made."""
     if key.key is None:
         return None
-    made = select(table.c.id, table.c.fingerprint).where(table.c.key == key.key, table.c.user_id == user_id)
-    row = connection.execute(made).first()
+    row = connection.execute(_MADE[table], {"key": key.key, "user": user_id}).first()
     if row and row.fingerprint != key.fingerprint:
         message = f"This key made {row.id} from another body. Send that body again, or use a new key."
         raise invalid([FieldError(field="Idempotency-Key", message=message)], "key_reused")
