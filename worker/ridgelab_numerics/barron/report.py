@@ -1,0 +1,62 @@
+"""From findings to the reply: estimates are kept between the bounds, and every missing number gets its reason."""
+
+import math
+from collections.abc import Iterator
+
+from ridgelab_numerics.barron.finding import Finding
+from ridgelab_schemas.barron import BarronNorm, Methods, NormKind
+from ridgelab_schemas.result import JobWarning
+
+_ROUGH = 0.25
+
+
+def report(finding: Finding, smoothness: float | None) -> BarronNorm:
+    lower, upper = finding.lower, math.inf if finding.upper is None else finding.upper
+    value, doubt, method = finding.estimate or (None, None, None)
+    if value is None or not math.isfinite(value + (doubt or 0)) or finding.verdict == "diverging":
+        value, doubt, method = None, None, None
+    else:
+        value = min(max(value, lower), upper)
+        doubt = None if doubt is None else min(doubt, max(value - lower, upper - value))
+    return BarronNorm(
+        lower=lower if finding.certificate or upper == 0 or value == 0 else None,
+        estimate=value,
+        uncertainty=doubt,
+        upper=finding.upper,
+        verdict=finding.verdict,
+        smoothness=smoothness,
+        methods=Methods(
+            lower=finding.lower_method, estimate=method, upper=finding.upper_method, verdict=finding.verdict_method
+        ),
+        resolutions=finding.resolutions,
+    )
+
+
+def warnings_for(norms: dict[NormKind, BarronNorm], level: str) -> list[JobWarning]:
+    """One warning for each reason, naming all the norms that it concerns."""
+    concerned: dict[tuple[str, str], list[str]] = {}
+    for kind, norm in norms.items():
+        for reason in _reasons(norm, " Try `barron: thorough`." if level == "standard" else ""):
+            concerned.setdefault(reason, []).append(f"`{kind}`")
+    return [
+        JobWarning(code=code, message=f"{' and '.join(kinds)}: {text}") for (code, text), kinds in concerned.items()
+    ]
+
+
+def _reasons(norm: BarronNorm, advice: str) -> Iterator[tuple[str, str]]:
+    if norm.lower is None:
+        yield "barron_no_lower", f"no certificate was found within the budget of work.{advice}"
+    if norm.verdict == "diverging":
+        cause = (norm.methods.verdict or "").removeprefix("proved: ")
+        yield "barron_diverging", f"infinite, so there is no estimate and no upper bound: {cause}."
+        return
+    if norm.verdict == "undecided":
+        yield "barron_undecided", "not proved finite or infinite. An estimate holds only if the norm is finite."
+    if norm.upper is None:
+        yield "barron_no_upper", "no upper bound, since no representation of known cost was found for this formula."
+    if norm.estimate is None:
+        yield "barron_unresolved", f"no estimate, since the finest resolution does not resolve the target.{advice}"
+    elif norm.uncertainty is None:
+        yield "barron_estimate_low", "the estimate sees only samples or slices, and may be several times too low."
+    elif norm.uncertainty > _ROUGH * norm.estimate > 0:
+        yield "barron_estimate_rough", f"the estimate is uncertain by more than {_ROUGH:.0%}. Quote the bounds instead."
