@@ -24,6 +24,8 @@ class Domain(ABC):
         self.dim = spec.dim
         self.volume = math.exp(spec.log_volume)
         self.device = device
+        self.resolution = 2.0**-52 * max(max(abs(low), abs(high)) * 2 / (high - low) for low, high in spec.bounds)
+        """The spacing of float64 user coordinates, in reference units."""
 
     def to_user(self, points: Tensor) -> Tensor:
         # Rounding must not carry a boundary point outside, where the target may be undefined.
@@ -31,6 +33,10 @@ class Domain(ABC):
 
     def from_user(self, points: Tensor) -> Tensor:
         return (points - self.center) / self.half_sides
+
+    def reflect(self, points: Tensor) -> Tensor:
+        """Mirror outside points in the boundary."""
+        return self.project(2 * self.project(points) - points)
 
     @abstractmethod
     def from_cube(self, uniform: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """A formula, run by torch, with its gradient."""
 
-from collections.abc import Collection
+import itertools
+from collections.abc import Callable, Collection
 
 import torch
 from torch import Tensor
@@ -9,13 +10,15 @@ from ridgelab_schemas.formula import Program
 from ridgelab_schemas.formula.operations import OPERATIONS
 
 _BLOCK_VALUES = 2**24
+_ULP = 2.0**-52
 
 
 class Target:
     """Points are in the user's coordinates, with shape (count, dim). Undefined values come back as NaN or infinite."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, perturbed: bool = False) -> None:
         self.program = program
+        self._perturbed = perturbed
         self._result = len(program.instructions) - 1
         self._block_rows = max(256, _BLOCK_VALUES // len(program.instructions))
 
@@ -33,10 +36,18 @@ class Target:
             gradients.append(gradient_of(value, leaf))
         return torch.cat(values), torch.cat(gradients)
 
+    def perturbed(self) -> "Target":
+        """The same formula with a few ulps of error in every step. Where the two differ, rounding rules.
+
+        (1 - cos(x))/x^2 evaluates to 0 at x = 1e-9, and that must not pass for a narrow dip.
+        """
+        return Target(self.program, perturbed=True)
+
     def trace(self, points: Tensor, instructions: Collection[int]) -> list[Tensor]:
         """The values of some of the program's instructions."""
-        variables = points.T.contiguous().unbind()
-        values = self.program.run(variables, lambda value: points.new_full((), value), _apply, set(instructions))
+        apply = _apply_with_errors() if self._perturbed else _apply
+        variables = (points * (1 + _ULP) if self._perturbed else points).T.contiguous().unbind()
+        values = self.program.run(variables, lambda value: points.new_full((), value), apply, set(instructions))
         return [values[index].expand(len(points)) for index in instructions]
 
 
@@ -47,6 +58,7 @@ def gradient_of(values: Tensor, points: Tensor) -> Tensor:
 
 
 _PASS_GRADIENTS_ON = {"add", "subtract", "negative", "where"}
+_EXACT = {"negative", "where", "abs", "sign", "floor", "less", "less_equal", "minimum", "maximum"}
 
 
 def _apply(operation: str, operands: list[Tensor]) -> Tensor:
@@ -56,6 +68,16 @@ def _apply(operation: str, operands: list[Tensor]) -> Tensor:
         return operands[0] ** float(operands[1])  # A plain exponent takes torch's fast path for squares.
     result: Tensor = OPERATIONS[operation](torch, *operands)
     return result
+
+
+def _apply_with_errors() -> Callable[[str, list[Tensor]], Tensor]:
+    ulps = itertools.cycle((-2, 1, -1, 3, -3, 2, -4))
+
+    def apply(operation: str, operands: list[Tensor]) -> Tensor:
+        result = _apply(operation, operands)
+        return result if operation in _EXACT else result * (1 + next(ulps) * _ULP)
+
+    return apply
 
 
 def _ignoring_dead_branches(operand: Tensor) -> Tensor:

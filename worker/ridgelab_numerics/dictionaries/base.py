@@ -1,0 +1,65 @@
+"""What the solver needs of a family of neurons. A neuron is a row (w, b) that acts on reference points."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from ridgelab_numerics.domain import Domain
+
+
+class Clues(NamedTuple):
+    """What is known when new neurons are proposed."""
+
+    neurons: Tensor
+    anchors: Tensor
+    """One point for each candidate wanted, drawn where the residual is large."""
+    residual: Callable[[Tensor], Tensor]
+    creases: Tensor
+    """Planes (w, b) along which the target may bend or jump."""
+
+
+class Dictionary(ABC):
+    differentiability: float = math.inf
+    """How many derivatives of the activation are functions."""
+    homogeneous = False
+    """Whether scaling a neuron's row only scales its values."""
+
+    def __init__(self, domain: Domain) -> None:
+        self.domain = domain
+
+    @abstractmethod
+    def activate(self, arguments: Tensor, order: int = 0, blur: float = 0.0) -> Tensor:
+        """A derivative of the activation. A delta function is spread over a width of `blur`."""
+
+    @abstractmethod
+    def candidates(self, clues: Clues, random: np.random.Generator) -> Tensor:
+        """Neurons that might lower the error."""
+
+    @abstractmethod
+    def theory(self, order: int) -> tuple[float, str] | None:
+        """The best proven exponent of the error in H^order, and its hypothesis."""
+
+    def normalise(self, neurons: Tensor) -> Tensor:
+        """The nearest neurons that the dictionary holds, in its own scaling."""
+        return neurons
+
+    def barriers(self, neurons: Tensor) -> Tensor | None:
+        """For neurons at the dictionary's edge, the unit direction that leads out of it; zero for the others."""
+        return None
+
+    def rescale(self, weights: Tensor) -> tuple[Tensor, Tensor]:
+        """For weights in the user's units: what to divide each neuron by, and then multiply its coefficient by."""
+        ones = weights.new_ones(len(weights))
+        return ones, ones
+
+    def cost(self, weights: Tensor) -> Tensor:
+        """What a unit coefficient adds to the coefficient sum, for rescaled weights in the user's units."""
+        return weights.new_ones(len(weights))
+
+    def breakpoints(self, neurons: Tensor) -> Tensor:
+        """In one dimension: edges between which Gauss rules integrate these neurons well."""
+        return neurons.new_empty(0)

@@ -1,0 +1,76 @@
+"""Cosines: cos(w.x + b), with frequencies found in the residual's spectrum."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ridgelab_numerics.dictionaries.base import Clues, Dictionary
+from ridgelab_numerics.domain import Domain
+from ridgelab_numerics.quadrature.sobol import sobol
+
+# Heuristic sizes: grid points an axis for a full FFT, and lines searched, with their points, in any dimension.
+_GRID = {1: 16384, 2: 192, 3: 32}
+_LINES, _LINE_POINTS = 16, 512
+_PHASE_POINTS = 2048
+
+
+class Cosine(Dictionary):
+    def __init__(self, smoothness: float, domain: Domain) -> None:
+        super().__init__(domain)
+        self.smoothness = smoothness
+
+    def activate(self, arguments: Tensor, order: int = 0, blur: float = 0.0) -> Tensor:
+        values = arguments.sin() if order % 2 else arguments.cos()
+        return values.neg_() if order % 4 in (1, 2) else values
+
+    def candidates(self, clues: Clues, random: np.random.Generator) -> Tensor:
+        count, dim = clues.anchors.shape
+        tensor = clues.anchors.new_tensor
+        frequencies = tensor(
+            random.standard_normal((count, dim)) * 10 ** random.uniform(-0.5, 0.7, (count, 1)) / dim**0.5
+        )
+        if len(clues.neurons):
+            frequencies[::2] += clues.neurons[random.integers(len(clues.neurons), size=(count + 1) // 2), :-1]
+        found = [self._grid_peaks(clues, count // 2)] if dim in _GRID else []
+        found += [self._line_peaks(clues)] if dim > 1 else []
+        frequencies = torch.cat([*found, frequencies.new_zeros(1, dim), frequencies])[:count]
+        points = self.domain.from_cube(sobol(_PHASE_POINTS, self.domain.cube_dim, random, self.domain.device))
+        residual, angles = clues.residual(points), points @ frequencies.T
+        phases = -torch.atan2(residual @ angles.sin(), residual @ angles.cos())
+        return torch.cat([frequencies, phases[:, None]], 1)
+
+    def theory(self, order: int) -> tuple[float, str] | None:
+        if self.smoothness < order:
+            return None
+        exponent = 0.5 + (self.smoothness - order) / self.domain.dim
+        return exponent, f"The target has a finite spectral Barron norm of smoothness {self.smoothness:g}."
+
+    def cost(self, weights: Tensor) -> Tensor:
+        return (1 + weights.norm(dim=1) / (2 * math.pi)) ** self.smoothness
+
+    def breakpoints(self, neurons: Tensor) -> Tensor:
+        highest = float(neurons[:, 0].abs().max()) if len(neurons) else 0.0
+        return torch.linspace(-1, 1, min(2**16, math.ceil(highest) + 2), dtype=neurons.dtype, device=neurons.device)
+
+    def _grid_peaks(self, clues: Clues, count: int) -> Tensor:
+        dim, side = self.domain.dim, _GRID[self.domain.dim]
+        axis = (torch.arange(side, dtype=torch.float64, device=self.domain.device) + 0.5) * (2 / side) - 1
+        grid = torch.cartesian_prod(*[axis] * dim).view(-1, dim)
+        residual = clues.residual(self.domain.project(grid)) * (self.domain.gauge(grid) <= 1)
+        spectrum = torch.fft.rfftn(residual.view([side] * dim), s=[2 * side] * dim).abs()
+        peaks = torch.stack(torch.unravel_index(spectrum.flatten().topk(count).indices, spectrum.shape), 1)
+        return ((peaks + side) % (2 * side) - side).double() * (math.pi / 2)
+
+    def _line_peaks(self, clues: Clues) -> Tensor:
+        """A single cosine's gradient points along its frequency, so search the spectrum along gradients."""
+        anchors, dim = self.domain.project(clues.anchors[:_LINES]) * 0.5, self.domain.dim
+        nudges = 1e-6 * torch.eye(dim, dtype=anchors.dtype, device=anchors.device)
+        ahead, behind = (clues.residual((anchors[:, None] + side * nudges).flatten(0, 1)) for side in (1, -1))
+        directions = torch.nn.functional.normalize((ahead - behind).view(-1, dim), eps=1e-300)
+        directions = directions / self.domain.gauge(directions).clamp_min(1e-300)[:, None]
+        along = (torch.arange(_LINE_POINTS, dtype=anchors.dtype, device=anchors.device) + 0.5) * (2 / _LINE_POINTS) - 1
+        lines = clues.residual((along[:, None] * directions[:, None]).flatten(0, 1)).view(-1, _LINE_POINTS)
+        peaks = torch.fft.rfft(lines, n=8 * _LINE_POINTS).abs().argmax(1, keepdim=True).double() * (math.pi / 8)
+        return peaks * directions / directions.square().sum(1, keepdim=True).clamp_min(1e-300)

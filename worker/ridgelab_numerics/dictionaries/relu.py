@@ -1,0 +1,82 @@
+"""ReLU^k: max(0, w.x + b)^k with |w| = 1 and |b| at most twice the domain's radius."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ridgelab_numerics.dictionaries.base import Clues, Dictionary
+from ridgelab_numerics.domain import Domain
+
+# Heuristic shares of a pool: close to a neuron, parallel to one, and polynomial on the whole domain.
+_NEARBY, _PARALLEL, _POLYNOMIAL = 0.35, 0.25, 0.06
+
+
+class Relu(Dictionary):
+    homogeneous = True
+
+    def __init__(self, power: int, domain: Domain) -> None:
+        super().__init__(domain)
+        self.power = self.differentiability = power
+
+    def activate(self, arguments: Tensor, order: int = 0, blur: float = 0.0) -> Tensor:
+        power = self.power - order
+        if power < 0:
+            values = arguments.abs().mul_(-1 / blur**2).add_(1 / blur).relu_()
+        else:
+            values = _raise(arguments.relu(), power)
+        factor = math.perm(self.power, min(order, self.power))
+        return values if factor == 1 else values.mul_(factor)
+
+    def normalise(self, neurons: Tensor) -> Tensor:
+        neurons = neurons / neurons[:, :-1].norm(dim=1, keepdim=True)
+        neurons[:, -1].clamp_(max=self._bias_limit(neurons))
+        return neurons
+
+    def barriers(self, neurons: Tensor) -> Tensor:
+        weights, biases = neurons[:, :-1], neurons[:, -1:]
+        outward = torch.cat([-biases * weights, torch.ones_like(biases)], 1) / (1 + biases**2).sqrt()
+        return outward * (biases >= 0.999 * self._bias_limit(neurons)[:, None])
+
+    def candidates(self, clues: Clues, random: np.random.Generator) -> Tensor:
+        count, dim = clues.anchors.shape
+        tensor = clues.anchors.new_tensor
+        weights = tensor(random.standard_normal((count, dim + 1)) / math.sqrt(dim))
+        nearby, related = (int(count * share) * bool(len(clues.neurons)) for share in (_NEARBY, _NEARBY + _PARALLEL))
+        if related:
+            parents = clues.neurons[random.integers(len(clues.neurons), size=related)]
+            spread, side = 10 ** random.uniform(-1.5, 0, (related, 1)), random.choice([-1.0, 1.0], (related, 1))
+            weights[:related] = (parents + tensor(spread) * weights[:related]) * tensor(side)
+        weights[nearby:, -1] = -(weights[nearby:, :-1] * clues.anchors[nearby:]).sum(1)
+        outside = weights[count - math.ceil(count * _POLYNOMIAL) :]
+        outside[:, -1] = self.domain.support(outside[:, :-1]) * tensor(random.uniform(1, 2, len(outside)))
+        creases = clues.creases[random.permutation(len(clues.creases))[: count // 2]]
+        return self.normalise(torch.cat([creases, -creases, weights]))
+
+    def theory(self, order: int) -> tuple[float, str]:
+        exponent = 0.5 + (2 * (self.power - order) + 1) / (2 * self.domain.dim)
+        return (
+            exponent,
+            f"The target has a finite variation norm for ReLU^{self.power}: it lies in K_1(P_{self.power}).",
+        )
+
+    def rescale(self, weights: Tensor) -> tuple[Tensor, Tensor]:
+        lengths = weights.norm(dim=1)
+        return lengths, lengths**self.power
+
+    def breakpoints(self, neurons: Tensor) -> Tensor:
+        return -neurons[:, 1] / neurons[:, 0]
+
+    def _bias_limit(self, neurons: Tensor) -> Tensor:
+        in_user_units = 2 * self.domain.radius * (neurons[:, :-1] / self.domain.half_sides).norm(dim=1)
+        return in_user_units.clamp_max(2 * math.sqrt(self.domain.dim))
+
+
+def _raise(values: Tensor, power: int) -> Tensor:
+    """In place. torch's general `pow` is some ten times slower than its squares and cubes."""
+    if power <= 1:
+        return values if power else values.sign_()
+    if power == 5:
+        return values.mul_(values.square().square_())
+    return values.pow_(power) if power <= 3 else values.pow_(power // 2).square_()

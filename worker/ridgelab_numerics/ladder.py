@@ -1,0 +1,30 @@
+"""The widths that a job passes through."""
+
+import math
+
+# Heuristics: narrow stages cost mostly overhead, and a stage should be worth its fixed costs.
+_DOUBLING_UP_TO = 32
+_LEAST_GROWTH = 1.08
+_MARGIN = 1.04
+
+
+def is_power_of_two(width: int) -> bool:
+    return width & (width - 1) == 0
+
+
+def next_width(trail: list[tuple[int, float]], limit: int, goal: float | None, halfway_stages: bool) -> int:
+    """After the (width, error) pairs of `trail`: 1, 2, 4, ..., 32, 48, 64, 96, ..., or less if that should reach `goal`."""
+    if not trail:
+        return 1
+    width, error = trail[-1]
+    power = min(limit, 1 << width.bit_length())
+    halfway = 3 << width.bit_length() >> 2
+    step = halfway if halfway_stages and _DOUBLING_UP_TO <= width < halfway < power / _LEAST_GROWTH else power
+    earlier = [(w, e) for w, e in trail if w <= width / 2 and e > error > 0]
+    if goal and earlier:
+        rate = math.log(earlier[-1][1] / error) / math.log(width / earlier[-1][0])
+        growth = math.exp(min(1.0, math.log(error / goal) / rate))
+        needed = math.ceil(width * max(_LEAST_GROWTH, _MARGIN * growth))
+        if needed < min(power, step * _LEAST_GROWTH**2):
+            return needed
+    return step

@@ -1,0 +1,173 @@
+"""Errors of the network that the user receives, on rules that no training saw, refined until they settle."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ridgelab_numerics.descent import approach_zero
+from ridgelab_numerics.export import UserNetwork
+from ridgelab_numerics.problem import Problem
+from ridgelab_numerics.quadrature.panels import merge_edges, panel_rule
+from ridgelab_numerics.quadrature.rule import Quadrature
+from ridgelab_numerics.quadrature.scattered import scattered_rule
+from ridgelab_numerics.survey.features import require_isolated
+
+_REPLICATES = 8
+_FIRST_POINTS = 512
+_MAX_POINTS, _MAX_COORDINATES = 2**20, 2**24
+_POINTS_PER_NEURON = 128
+_MAX_HALVINGS = 3
+_SEARCH_STARTS = 32
+
+
+class Estimate(NamedTuple):
+    value: float
+    uncertainty: float
+
+
+class _Table(NamedTuple):
+    """The target on a rule, over the survey's scale. Weights have shape (replicates, points of each)."""
+
+    points: Tensor
+    weights: Tensor
+    values: Tensor
+    gradients: Tensor | None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    error: Estimate
+    """In the job's norm."""
+    by_order: list[Estimate]
+    """L2, then H1 if it was asked for."""
+    target_norm: float
+    points: int
+    worst_points: Tensor
+
+
+class Meter:
+    """One independent family of rules. `stream` tells the validating family from the reporting one."""
+
+    def __init__(self, problem: Problem, stream: int, with_gradients: bool, accuracy: float) -> None:
+        self.problem, self.stream, self.with_gradients, self.accuracy = problem, stream, with_gradients, accuracy
+        self._levels: list[_Table] = []
+
+    def measure(self, network: UserNetwork | None) -> Measurement:
+        """With no network, the error is the target's own norm."""
+        return self._on_scattered_rules(network) if self.problem.edges is None else self._on_panels(network)
+
+    def _on_scattered_rules(self, network: UserNetwork | None) -> Measurement:
+        most = min(_MAX_POINTS, _MAX_COORDINATES // self.problem.domain.dim)
+        fewest = _POINTS_PER_NEURON * (len(network) if network else 0)
+        sums, level = torch.zeros(()), 0
+        while True:
+            table = self._level(level)
+            squares, residual = self._integrate(table, network)
+            # Each level has as many points as all before it.
+            sums = (sums + squares) / 2 if level else squares
+            count = _REPLICATES * _FIRST_POINTS << level
+            means, spreads = sums.mean(-1), sums.std(-1) / math.sqrt(_REPLICATES)
+            measurement = self._conclude(means, spreads, count, table, residual)
+            if 2 * count > most or (count >= fewest and self._has_settled(measurement)):
+                return measurement
+            level += 1
+
+    def _on_panels(self, network: UserNetwork | None) -> Measurement:
+        problem = self.problem
+        assert problem.edges is not None
+        breakpoints = [problem.dictionary.breakpoints(network.reference.neurons)] if network else []
+        edges = merge_edges(problem.domain, problem.edges, *breakpoints)
+        coarse, _ = self._integrate(self._tabulate([panel_rule(edges, 9)]), network)
+        for halvings in range(_MAX_HALVINGS + 1):
+            table = self._tabulate([panel_rule(edges, 11 + 2 * self.stream)])
+            fine, residual = self._integrate(table, network)
+            measurement = self._conclude(fine[..., 0], (fine - coarse)[..., 0].abs(), len(residual), table, residual)
+            if halvings == _MAX_HALVINGS or self._has_settled(measurement):
+                break
+            coarse, edges = fine, merge_edges(problem.domain, edges, edges[1:] - edges.diff() / 2)
+        return measurement
+
+    def _has_settled(self, measurement: Measurement) -> bool:
+        if measurement.error.value <= 1e-13 * measurement.target_norm:
+            return True
+        others_settled = all(e.uncertainty <= 3 * self.accuracy * e.value for e in measurement.by_order)
+        return others_settled and measurement.error.uncertainty <= self.accuracy * measurement.error.value
+
+    def _level(self, level: int) -> _Table:
+        if level == len(self._levels):
+            problem, start = self.problem, (_FIRST_POINTS << level) // 2 * bool(level)
+            randoms = (problem.random(0, self.stream, replicate + 1) for replicate in range(_REPLICATES))
+            count = start or _FIRST_POINTS
+            self._levels.append(
+                self._tabulate([scattered_rule(problem.domain, problem.survey.foci, count, r, start) for r in randoms])
+            )
+        return self._levels[level]
+
+    def _tabulate(self, rules: list[Quadrature]) -> _Table:
+        target, domain, scale = self.problem.target, self.problem.domain, self.problem.survey.scale
+        points = torch.cat([domain.to_user(rule.points) for rule in rules])
+        values, gradients = target.with_gradient(points) if self.with_gradients else (target(points), None)
+        defined = values.isfinite()
+        if not defined.all():
+            require_isolated(target, domain, domain.from_user(points[~defined]))
+        if gradients is not None:
+            defined &= gradients.isfinite().all(1)
+            gradients = gradients.nan_to_num_(0.0, 0.0, 0.0).div_(scale)
+        weights = torch.stack([rule.weights for rule in rules])
+        weights *= defined.view(len(rules), -1) / (1 if self.problem.survey.foci else weights.sum(1, keepdim=True))
+        return _Table(points, weights, values.nan_to_num(0.0, 0.0, 0.0) / scale, gradients)
+
+    def _integrate(self, table: _Table, network: UserNetwork | None) -> tuple[Tensor, Tensor]:
+        """Mean squares of shape (error or target, order, replicate), and the residual's size at each point."""
+        scale = self.problem.survey.scale
+        residual = table.values - network(table.points) / scale if network else table.values
+        errors, sizes = [residual.square()], [table.values.square()]
+        if table.gradients is not None:
+            slopes = network.gradient(table.points).div_(scale).sub_(table.gradients) if network else table.gradients
+            errors.append(errors[0] + slopes.norm(dim=1).square())
+            sizes.append(sizes[0] + table.gradients.norm(dim=1).square())
+        squares = torch.stack([*errors, *sizes]).view(2, -1, *table.weights.shape)
+        return (squares * table.weights).sum(-1).cpu(), residual.abs() * (table.weights.flatten() > 0)
+
+    def _conclude(self, means: Tensor, spreads: Tensor, count: int, table: _Table, residual: Tensor) -> Measurement:
+        unit = self.problem.survey.scale * math.sqrt(self.problem.domain.volume)
+        by_order = [
+            Estimate(unit * math.sqrt(mean), unit * (math.sqrt(mean + spread) - math.sqrt(mean)))
+            for mean, spread in zip(means[0].tolist(), spreads[0].tolist(), strict=True)
+        ]
+        order = self.problem.order
+        worst = table.points[residual.topk(min(_SEARCH_STARTS, len(residual))).indices]
+        return Measurement(by_order[order], by_order, unit * math.sqrt(means[1, order]), count, worst)
+
+
+def largest_error(problem: Problem, network: UserNetwork | None, worst_points: Tensor) -> float:
+    """A local search from the worst points measured and from the landmarks. It can only fall short of the maximum."""
+    domain, target, perturbed = problem.domain, problem.target, problem.target.perturbed()
+    scale = problem.survey.scale
+
+    def reciprocal(points: Tensor) -> Tensor:
+        user = domain.to_user(points.flatten(0, 1))
+        values = target(user)
+        error = (values - network(user) if network else values).abs()
+        noise = (perturbed(user) - values).abs()
+        is_trusted = (noise <= 0.05 * error) | (noise <= 1e3 * domain.resolution * scale)
+        return (scale / torch.where(is_trusted, error, 0).nan_to_num(0.0, 0.0)).clamp_max(1e300).view(points.shape[:2])
+
+    nudge = 64 * domain.resolution
+    starts = [
+        domain.from_user(worst_points),
+        *(problem.survey.landmarks.to(domain.device) + s for s in (nudge, -nudge)),
+    ]
+    if domain.dim == 1 and network:
+        knots = problem.dictionary.breakpoints(network.reference.neurons)[:, None]
+        starts += [knots + nudge, knots - nudge]
+    # Errors peak in corners, where few points fall.
+    points = domain.project(torch.cat([*starts, 1e9 * starts[0]]))
+    points = points[reciprocal(points[:, None])[:, 0].topk(_SEARCH_STARTS, largest=False).indices]
+    spacing = 0.2 * (len(network) if network else 1) ** (-1 / min(domain.dim, 2))
+    iterations = 4 if domain.dim == 1 else 12
+    least = float(approach_zero(reciprocal, domain, points, spacing, 1e-3 * spacing, iterations)[1].min())
+    return scale / least if least < 1e300 else 0.0

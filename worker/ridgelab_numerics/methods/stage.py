@@ -1,0 +1,25 @@
+"""What a method returns, and how many points it may train on."""
+
+from typing import NamedTuple
+
+from ridgelab_numerics.problem import Problem
+from ridgelab_numerics.solver.projection import Shallow
+
+_FEWEST_POINTS = 1024
+_FEWEST_POINTS_1D = 512
+_MAX_POINTS = 2**19
+_MAX_COORDINATES = 2**25
+
+
+class Stage(NamedTuple):
+    networks: list[Shallow]
+    """Rivals: the caller keeps the best on points that none of them saw."""
+    points: int
+
+
+def point_count(problem: Problem, wanted: float) -> int:
+    dim = problem.domain.dim
+    # Rows of derivatives hold a direction as well as a point.
+    most = min(_MAX_POINTS, _MAX_COORDINATES // ((dim + 1) * (1 + 2 * problem.order)))
+    count = max(_FEWEST_POINTS_1D if dim == 1 else _FEWEST_POINTS, min(most, int(wanted)))
+    return count // 256 * 256

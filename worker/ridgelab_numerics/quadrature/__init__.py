@@ -1,0 +1,1 @@
+"""Rules that turn integrals over the reference shape into weighted sums."""

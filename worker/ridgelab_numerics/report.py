@@ -1,0 +1,132 @@
+"""From measurements to a result: every number that does not exist is null, with a warning that says why."""
+
+import math
+from functools import cache
+from importlib.metadata import version
+
+import torch
+
+from ridgelab_numerics.device import device_name
+from ridgelab_numerics.export import UserNetwork
+from ridgelab_numerics.measuring import Measurement, Meter, largest_error
+from ridgelab_numerics.problem import Problem
+from ridgelab_numerics.quadrature.panels import MAX_PANELS
+from ridgelab_numerics.rate import convergence_rate
+from ridgelab_schemas.events import JobError
+from ridgelab_schemas.result import Errors, HistoryRow, JobWarning, Provenance, Result, Stopped
+
+_ACCURACY = {"quick": 6e-3, "standard": 4e-3, "thorough": 2e-3}
+_UNSETTLED = 0.02
+_REPORTING_STREAM = 1
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in ("ridgelab", "torch", "numpy", "scipy")}
+
+
+class Reporter:
+    """Raises a JobError at once if the target is outside the job's space."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        survey, norm = problem.survey, problem.request.norm
+        flaws = [survey.value_flaw, survey.gradient_flaw if problem.order else None]
+        self._doubts: list[JobWarning] = []
+        for flaw in filter(None, flaws):
+            if flaw.certain:
+                remedy = (
+                    "Use L2, or smooth the target."
+                    if flaw is survey.gradient_flaw
+                    else "Keep the domain away from there."
+                )
+                message = f"The target is not in {norm}: {flaw.description}, so its {norm} norm is infinite (the integral does not converge). {remedy}"
+                raise JobError("not_in_space", message)
+            message = f"The target's {norm} norm may not converge: {flaw.description}. The errors may be too low."
+            self._doubts.append(JobWarning(code="norm_may_diverge", message=message))
+        if survey.unresolved_at:
+            message = f"The target has a feature near {survey.unresolved_at} too thin to integrate. The errors may be too low."
+            self._doubts.append(JobWarning(code="unresolved_feature", message=message))
+        self._gaps: dict[str, str] = {}
+        if problem.dictionary.differentiability < 1:
+            self._gaps["H1"] = "a network of power 0 jumps"
+        elif not problem.order and (gap := survey.gradient_flaw or survey.value_flaw):
+            self._gaps["H1"] = f"the target {'is not' if gap.certain else 'may not be'} in H1: {gap.description}"
+        if survey.unbounded_at:
+            self._gaps["Linf"] = f"the target is unbounded near {survey.unbounded_at}"
+        self._meter = Meter(problem, _REPORTING_STREAM, "H1" not in self._gaps, _ACCURACY[problem.request.effort])
+
+    def result(
+        self,
+        network: UserNetwork | None,
+        earlier: list[HistoryRow],
+        stopped: Stopped,
+        seconds: float,
+        training_points: int,
+    ) -> Result:
+        problem, measured = self.problem, self._meter.measure(network)
+        error, size = measured.error, measured.target_norm
+        l2, *h1 = measured.by_order
+        largest = None if "Linf" in self._gaps else largest_error(problem, network, measured.worst_points)
+        l1 = network.l1 if network else 0.0
+        if not all(map(math.isfinite, (size, l1, largest or 0.0, *(e.value for e in measured.by_order)))):
+            raise JobError("overflow", "The target's norm or the network's weights overflow float64. Change the units.")
+        errors = Errors(L2=l2.value, H1=h1[0].value if h1 else None, Linf=largest)
+        width = len(network) if network else 0
+        row = HistoryRow(width=width, error=error.value, errors=errors, network_l1=l1, seconds=seconds)
+        history = [*(other for other in earlier if other.width < width), row] if network else []
+        warnings = [*self._doubts, *self._warnings(measured)]
+        rate, rate_warnings = convergence_rate(problem, history, size, self._obstacle(measured, stopped, width))
+        provenance = Provenance(
+            versions=_versions(),
+            device=device_name(problem.domain.device),
+            threads=torch.get_num_threads(),
+            precision="float64",
+            training_points=training_points,
+            measuring_points=measured.points,
+        )
+        return Result(
+            width=width,
+            stopped=stopped,
+            error=error.value,
+            relative_error=error.value / size if size else None,
+            error_uncertainty=error.uncertainty,
+            target_norm=size,
+            errors=errors,
+            history=history,
+            rate=rate,
+            network_l1=l1,
+            warnings=warnings + rate_warnings,
+            provenance=provenance,
+        )
+
+    def _warnings(self, measured: Measurement) -> list[JobWarning]:
+        warnings = [
+            JobWarning(code=f"no_{norm.lower()}_error", message=f"There is no {norm} error: {cause}.")
+            for norm, cause in self._gaps.items()
+        ]
+        if not measured.target_norm:
+            warnings.append(
+                JobWarning(code="zero_target", message="The target is zero, so there is no relative error.")
+            )
+        for norm, estimate in zip(("L2", "H1"), measured.by_order, strict=False):
+            if (
+                estimate.uncertainty > _UNSETTLED * estimate.value
+                and measured.error.value > 1e-11 * measured.target_norm
+            ):
+                share = estimate.uncertainty / estimate.value if estimate.value else 1.0
+                message = f"The {norm} error did not settle on {measured.points:,} points: it is uncertain by {share:.0%} or more."
+                warnings.append(JobWarning(code="error_unsettled", message=message))
+        if self.problem.edges is not None and len(self.problem.edges) > MAX_PANELS // 2:
+            message = "The target oscillates faster than the quadrature can follow everywhere. See `error_uncertainty`."
+            warnings.append(JobWarning(code="unresolved_feature", message=message))
+        return warnings
+
+    def _obstacle(self, measured: Measurement, stopped: Stopped, width: int) -> str | None:
+        if not width:
+            return "width 0 fits no network"
+        if stopped == "rounding_floor" or not measured.target_norm:
+            return "the error is at the rounding floor"
+        if self._doubts or measured.error.uncertainty > 5 * _UNSETTLED * measured.error.value:
+            return "the errors are in doubt"
+        return None

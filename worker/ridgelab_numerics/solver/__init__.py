@@ -1,0 +1,1 @@
+"""Weighted least squares over neurons: the parts that every method is built from."""

@@ -1,0 +1,112 @@
+"""The best outer coefficients for given neurons, and the error's gradient with those projected out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ridgelab_numerics.solver.factoring import Precision, factor_columns
+from ridgelab_numerics.solver.rows import Sample
+
+# Heuristics: the shares of the squared error that the penalty on coefficients, and rounding, may add.
+_PENALTY_SHARE = 3e-3
+_ROUNDING_SHARE = 0.03
+_EXACT = 4e-15
+
+
+class Shallow(NamedTuple):
+    """A network on reference points, for the target divided by the survey's scale."""
+
+    neurons: Tensor
+    coefficients: Tensor
+
+
+@dataclass(frozen=True)
+class Fit:
+    sample: Sample
+    neurons: Tensor
+    coefficients: Tensor
+    residual: Tensor
+    gradient: Tensor
+    """Of half the squared error, in the neurons' parameters."""
+    factor: Tensor
+    """The Cholesky factor of the atoms' Gram matrix."""
+    term_sizes: Tensor
+    """The norm of each term of the network."""
+    error: float
+    """Squared, on the sample."""
+    coefficient_size: float
+    term_size: float
+    """The sums of squares of the coefficients and of `term_sizes`."""
+
+    @property
+    def network(self) -> Shallow:
+        return Shallow(self.neurons, self.coefficients)
+
+    @property
+    def depth(self) -> float:
+        """The squared error as a share of the terms that cancel to leave it: this decides the precision needed."""
+        return self.error / max(self.term_size, self.sample.size, 1e-300)
+
+    @property
+    def precision(self) -> Precision:
+        return Precision.resolving(_ROUNDING_SHARE * self.depth)
+
+    @property
+    def ridge(self) -> float:
+        """A penalty that costs little accuracy, and keeps neurons from growing only to cancel each other."""
+        return _PENALTY_SHARE * self.error / (self.coefficient_size + 100 * self.sample.size + 1e-300)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.depth < _EXACT**2
+
+    def loss(self, ridge: float) -> float:
+        return self.error + ridge * self.coefficient_size
+
+
+def project(sample: Sample, neurons: Tensor, ridge: float, precision: Precision, blur: float = 1.0) -> Fit:
+    working = neurons.to(precision.dtype)
+
+    def columns() -> Iterator[Tensor]:
+        # Any spare neuron makes room for the target's column, which saves copying the block.
+        padded = torch.cat([working, working[:1]])
+        for rows in sample.blocks(len(neurons), precision.dtype):
+            block = rows.atoms(sample.dictionary, padded)
+            block[:, -1] = rows.values
+            yield block
+
+    factor, lengths = factor_columns(columns, ridge, precision)
+    coefficients = torch.linalg.solve_triangular(factor[:-1, :-1].T, factor[-1:, :-1].T, upper=True)[:, 0]
+    return _assess(sample, Shallow(neurons, coefficients), factor[:-1, :-1], lengths[:-1], precision, blur)
+
+
+def project_fully(sample: Sample, neurons: Tensor) -> Fit:
+    """In float64, with the penalty and the precision that the error turns out to call for."""
+    fit = project(sample, neurons, 1e-14 * sample.size, Precision.DOUBLE)
+    for _ in range(4):
+        before = fit
+        fit = project(sample, neurons, fit.ridge, Precision.resolving(min(1e-10, 1e-3 * fit.depth)))
+        if fit.error > before.error / 4:
+            break
+    return fit
+
+
+def _assess(
+    sample: Sample, network: Shallow, factor: Tensor, lengths: Tensor, precision: Precision, blur: float
+) -> Fit:
+    neurons, coefficients = (part.to(precision.dtype) for part in network)
+    pull = neurons.new_zeros(neurons.T.shape)
+    residuals = []
+    for rows in sample.blocks(len(neurons), precision.dtype):
+        arguments = rows.points @ neurons.T
+        residual = torch.addmv(rows.values, rows.atoms(sample.dictionary, neurons, arguments), coefficients, alpha=-1)
+        for slope, lever in rows.slopes(sample.dictionary, neurons, arguments, blur):
+            pull.addmm_((lever * residual[:, None]).T, slope)
+        residuals.append(residual)
+    residual = torch.cat(residuals).double()
+    term_sizes = network.coefficients.abs() * lengths.sqrt()
+    totals = torch.stack([part @ part for part in (residual, network.coefficients, term_sizes)]).tolist()
+    return Fit(sample, *network, residual, -pull.T * network.coefficients[:, None], factor, term_sizes, *totals)

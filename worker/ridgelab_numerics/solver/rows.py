@@ -1,0 +1,125 @@
+"""A norm as weighted rows: each row is a value, or a derivative along one direction, at one point."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.linalg import hadamard
+from torch import Tensor
+
+from ridgelab_numerics.device import block_rows
+from ridgelab_numerics.dictionaries import Dictionary
+from ridgelab_numerics.problem import Problem
+from ridgelab_numerics.quadrature.panels import even_edges, merge_edges, panel_rule
+from ridgelab_numerics.quadrature.rule import Quadrature
+from ridgelab_numerics.quadrature.scattered import scattered_rule
+
+_GAUSS_ORDER = 8
+
+
+class Rows(NamedTuple):
+    points: Tensor
+    """With a last column of ones, for the bias."""
+    weights: Tensor
+    """Square roots of the quadrature's weights."""
+    values: Tensor
+    """The target's rows, weighted."""
+    directions: Tensor | None
+    """For rows of derivatives: weighted, and with a last column of zeros."""
+
+    def part(self, rows: slice) -> "Rows":
+        directions = None if self.directions is None else self.directions[rows]
+        return Rows(self.points[rows], self.weights[rows], self.values[rows], directions)
+
+    def atoms(self, dictionary: Dictionary, neurons: Tensor, arguments: Tensor | None = None) -> Tensor:
+        arguments = self.points @ neurons.T if arguments is None else arguments
+        if self.directions is None:
+            return dictionary.activate(arguments).mul_(self.weights[:, None])
+        return dictionary.activate(arguments, 1).mul_(self.directions @ neurons.T)
+
+    def slopes(
+        self, dictionary: Dictionary, neurons: Tensor, arguments: Tensor, blur: float
+    ) -> list[tuple[Tensor, Tensor]]:
+        """Pairs (S, X): atom i's row r has the derivative sum(S[r, i] * X[r]) in that neuron's parameters."""
+        first = dictionary.activate(arguments, 1, blur)
+        if self.directions is None:
+            return [(first, self.points * self.weights[:, None])]
+        second = dictionary.activate(arguments, 2, blur).mul_(self.directions @ neurons.T)
+        return [(second, self.points), (first, self.directions)]
+
+
+@dataclass
+class Sample:
+    """The rows that one stage trains on. The target is divided by the survey's scale."""
+
+    dictionary: Dictionary
+    groups: list[Rows]
+    scattered: bool
+    """Whether the leading rows of each group are a rule of their own."""
+    _single: list[Rows] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.values = torch.cat([group.values for group in self.groups])
+        self.size = float(self.values.square().sum())
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def blocks(self, columns: int, dtype: torch.dtype = torch.float64, share: float = 1.0) -> Iterator[Rows]:
+        """The leading `share` of each group, in blocks sized for matrices of so many columns."""
+        if dtype == torch.float32 and not self._single:
+            self._single = [Rows(*(part if part is None else part.float() for part in g)) for g in self.groups]  # type: ignore[arg-type]
+        step = block_rows(self.values.device, columns)
+        for group in self._single if dtype == torch.float32 else self.groups:
+            count = math.ceil(share * len(group.points))
+            yield from (group.part(slice(start, min(start + step, count))) for start in range(0, count, step))
+
+    def share_of(self, points: int) -> float:
+        return min(1.0, points / len(self.groups[0].points)) if self.scattered else 1.0
+
+
+def draw_sample(problem: Problem, count: int, neurons: Tensor, random: np.random.Generator) -> Sample:
+    """About `count` points a group; in one dimension, on panels that end at these neurons' breakpoints."""
+    domain = problem.domain
+
+    def rule() -> Quadrature:
+        if problem.edges is None:
+            return scattered_rule(domain, problem.survey.foci, count, random)
+        even = even_edges(count // _GAUSS_ORDER, domain.device)
+        return panel_rule(
+            merge_edges(domain, problem.edges, even, problem.dictionary.breakpoints(neurons)), _GAUSS_ORDER
+        )
+
+    # On a tiny domain derivatives dwarf values; a common factor keeps the rows within float32's range.
+    unit = min(1.0, float(domain.half_sides.min())) if problem.order else 1.0
+    groups = [_rows(problem, rule(), unit, None)]
+    if problem.order:
+        slope_rule = rule()
+        groups.append(_rows(problem, slope_rule, unit, _spanning_directions(slope_rule.points, random)))
+    return Sample(problem.dictionary, groups, scattered=problem.edges is None)
+
+
+def _spanning_directions(points: Tensor, random: np.random.Generator) -> Tensor:
+    """Signs v whose mean of v v^T is the identity, so that one row a point measures the whole gradient."""
+    count, dim = points.shape
+    size = 1 << (dim - 1).bit_length()
+    signs = points.new_tensor(hadamard(size)[:, :dim] * random.choice([-1, 1], dim))
+    return signs[torch.arange(count, device=points.device) // max(1, 256 // size) % size]
+
+
+def _rows(problem: Problem, rule: Quadrature, unit: float, directions: Tensor | None) -> Rows:
+    domain, pad = problem.domain, torch.nn.functional.pad
+    blocks = rule.points.split(2**15)
+    if directions is None:
+        values = torch.cat([problem.target(domain.to_user(block)) for block in blocks])
+    else:
+        gradients = (problem.target.with_gradient(domain.to_user(block))[1] for block in blocks)
+        values = torch.cat([(g * v).sum(1) for g, v in zip(gradients, directions.split(2**15), strict=True)])
+    weights = rule.weights.sqrt() * unit * values.isfinite()
+    values = values.nan_to_num(0.0, 0.0, 0.0) / problem.survey.scale * weights
+    if directions is not None:
+        directions = pad(directions.div_(domain.half_sides).mul_(weights[:, None]), (0, 1))
+    return Rows(pad(rule.points, (0, 1), value=1.0), weights, values, directions)

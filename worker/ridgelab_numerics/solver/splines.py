@@ -1,0 +1,151 @@
+"""ReLU^k in one dimension: free-knot splines, in the B-spline basis, whose systems are banded and well conditioned.
+
+These are a few thousand unknowns at most, so SciPy on the CPU serves every device.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.polynomial import legendre
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.interpolate import BSpline
+from scipy.linalg import cho_solve_banded, cholesky_banded
+from scipy.optimize import linear_sum_assignment
+
+from ridgelab_numerics.domain import make_domain
+from ridgelab_numerics.problem import Problem
+from ridgelab_numerics.quadrature.panels import even_edges, merge_edges, panel_rule
+from ridgelab_numerics.solver.polynomials import ridge_polynomial
+from ridgelab_numerics.solver.projection import Shallow
+
+Array = NDArray[np.float64]
+
+_GAUSS_ORDER = 10
+_DENSITY_PANELS = 64
+_SETTLED = 2e-3
+
+
+class _Spline(NamedTuple):
+    edges: Array
+    cell_errors: Array
+    """Squared."""
+    neurons: Array
+    coefficients: Array
+    loss: float
+    """The squared error, with what the neurons will lose by cancelling each other."""
+
+
+def fit_spline(problem: Problem, power: int, width: int, rounds: int) -> Shallow:
+    """k + 1 of the neurons pay for the polynomial. The others are knots, placed to give each cell the same error."""
+    fitter, cells = _Fitter(problem, power), width - power
+    best = spline = fitter.fit(_equidistribute(*fitter.difficulty(), cells))
+    for _ in range(rounds):
+        # The constant halves each move, which keeps the knots from oscillating.
+        masses = fitter.masses(spline.cell_errors) + 0.5
+        before, spline = spline, fitter.fit(_equidistribute(spline.edges, masses, cells))
+        best = min(best, spline, key=lambda trial: trial.loss)
+        if abs(spline.loss - before.loss) <= _SETTLED * before.loss:
+            break
+    device = problem.domain.device
+    return Shallow(torch.tensor(best.neurons, device=device), torch.tensor(best.coefficients, device=device))
+
+
+def _equidistribute(edges: Array, masses: Array, cells: int) -> Array:
+    cumulative = np.r_[0, masses.cumsum()]
+    return np.asarray(np.interp(np.linspace(0, cumulative[-1], cells + 1), cumulative, edges))
+
+
+class _Fitter:
+    def __init__(self, problem: Problem, power: int) -> None:
+        assert problem.edges is not None
+        self.problem, self.power, self.panels = problem, power, problem.edges.cpu()
+        self.domain = make_domain(problem.request.domain, torch.device("cpu"))
+        self.switches = merge_edges(self.domain, -problem.survey.creases[:, 1]).numpy()[1:-1]
+
+    def masses(self, squared_errors: Array) -> Array:
+        """With r the order of convergence, a cell's squared error goes as its length to the power 2r + 1."""
+        masses = squared_errors ** (1 / (2 * (self.power + 1 - self.problem.order) + 1))
+        return np.asarray(masses / max(masses.mean(), 1e-300))
+
+    def difficulty(self) -> tuple[Array, Array]:
+        """Panels, and the integral of |f^(r)|^(2/(2r+1)) on each up to a factor: the best density of knots."""
+        edges = merge_edges(self.domain, self.panels, even_edges(_DENSITY_PANELS, self.panels.device))
+        points, weights = panel_rule(edges, _GAUSS_ORDER)
+        order, degree = self.problem.order, self.power - self.problem.order
+        values = self.problem.target.with_gradient(self.domain.to_user(points))[order].nan_to_num(0.0, 0.0, 0.0)
+        rows = (values.flatten() / self.problem.survey.scale * weights.sqrt()).view(-1, _GAUSS_ORDER).numpy()
+        nodes, node_weights = legendre.leggauss(_GAUSS_ORDER)
+        modes = legendre.legvander(nodes, _GAUSS_ORDER - 1) * np.sqrt(
+            np.outer(node_weights, np.arange(_GAUSS_ORDER) + 0.5)
+        )
+        masses = self.masses(np.square(rows @ modes[:, degree + 1 :]).sum(1))
+        return edges.numpy(), masses + 1e-3 * edges.diff().numpy() * len(masses)
+
+    def fit(self, edges: Array) -> _Spline:
+        edges, k = self._snap(edges), self.power
+        points, weights = panel_rule(merge_edges(self.domain, self.panels, torch.from_numpy(edges)), _GAUSS_ORDER)
+        nodes, half = points[:, 0].numpy(), float(self.domain.half_sides)
+        knots = np.r_[[-1.0] * k, edges, [1.0] * k]
+        design = BSpline.design_matrix(nodes, knots, k)
+        if self.problem.order:
+            values, slopes = self.problem.target.with_gradient(self.domain.to_user(points))
+            values, weights = torch.cat([values, slopes[:, 0]]), weights.repeat(2)
+            derivative = BSpline.design_matrix(nodes, knots[1:-1], k - 1) @ _differences(knots, k) / half
+            design = sparse.vstack([design, derivative], format="csr")
+        else:
+            values = self.problem.target(self.domain.to_user(points))
+        roots = (weights.sqrt() * values.isfinite()).numpy()
+        right = values.nan_to_num(0.0, 0.0, 0.0).numpy() / self.problem.survey.scale * roots
+        design.data *= np.repeat(roots, np.diff(design.indptr))
+        control = _banded_least_squares(design, right, k)
+        cell = np.searchsorted(edges, np.resize(nodes, len(right))) - 1
+        cell_errors = np.bincount(cell, (right - design @ control) ** 2, len(edges) - 1)
+        neurons, coefficients = _as_neurons(edges, knots, control, k)
+        terms = coefficients**2 * (1 + neurons[:, 1]) ** (2 * k + 1) * (1 + self.problem.order * (k / half) ** 2)
+        return _Spline(edges, cell_errors, neurons, coefficients, cell_errors.sum() + 1e-31 * terms.sum())
+
+    def _snap(self, edges: Array) -> Array:
+        """Put a knot on each of the formula's kinks and jumps, if there are knots enough."""
+        knots = edges[1:-1].copy()
+        if 0 < len(self.switches) <= len(knots):
+            switch, knot = linear_sum_assignment((self.switches[:, None] - knots) ** 2)
+            knots[knot] = self.switches[switch]
+        # Keep every cell wide enough for its Gauss nodes to differ.
+        gaps = 64 * self.domain.resolution * np.arange(len(edges))
+        apart = np.maximum.accumulate(np.r_[-1, np.sort(knots), 1] - gaps)
+        return np.asarray(np.r_[-1, (np.minimum(apart, 1 - gaps[-1]) + gaps)[1:-1], 1])
+
+
+def _differences(knots: Array, degree: int) -> sparse.dia_array:
+    """From a spline's coefficients to its derivative's."""
+    rates = degree / (knots[degree + 1 : -1] - knots[1 : -degree - 1])
+    return sparse.diags_array([-rates, rates], offsets=[0, 1], shape=(len(rates), len(rates) + 1))
+
+
+def _banded_least_squares(design: sparse.csr_array, right: Array, bandwidth: int) -> Array:
+    normal = design.T @ design
+    bands = np.array([np.pad(normal.diagonal(-offset), (0, offset)) for offset in range(bandwidth + 1)])
+    bands[0] = bands[0] * (1 + 1e-13) + 1e-300
+    factor = cholesky_banded(bands, lower=True), True
+    solution = np.zeros(len(bands[0]))
+    for _ in range(3):
+        solution += cho_solve_banded(factor, design.T @ (right - design @ solution))
+    return solution
+
+
+def _as_neurons(edges: Array, knots: Array, control: Array, k: int) -> tuple[Array, Array]:
+    """The widest cell's polynomial, and knots that face away from it: steep ends then cancel with nothing."""
+    widest = int(np.diff(edges).argmax())
+    middle = edges[widest : widest + 2].mean()
+    spline = BSpline(knots, control, k)
+    taylor = [float(spline(middle, order)) / math.factorial(order) for order in range(k + 1)]
+    for degree in range(k, 0, -1):
+        control = np.diff(control) * degree / (knots[degree + 1 : -1] - knots[1 : -degree - 1])
+        knots = knots[1:-1]
+    sides = np.where(np.arange(len(edges) - 2) < widest, -1.0, 1.0)
+    outside, polynomial = ridge_polynomial(np.array(taylor), middle)
+    neurons = np.vstack([outside, np.c_[sides, -sides * edges[1:-1]]])
+    return neurons, np.r_[polynomial, np.diff(control) * sides ** (k + 1) / math.factorial(k)]

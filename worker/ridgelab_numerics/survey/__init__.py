@@ -1,0 +1,1 @@
+"""What samples alone would miss: poles, jumps, narrow peaks and undefined regions. It all runs on the CPU."""

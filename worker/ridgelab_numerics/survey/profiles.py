@@ -1,0 +1,79 @@
+"""How a target behaves on the way in to a point: its peaks, poles and jumps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ridgelab_numerics.domain import Domain
+from ridgelab_numerics.target import Target
+
+SCALES = 0.5 ** torch.arange(47, dtype=torch.float64)
+_TRUSTED_NOISE = 1e-2
+_FAINTEST = 1e-10
+# Halving the distance to a smooth peak quarters the drop from it. A drop that stays above this share is unresolved.
+_PLATEAU = 0.75
+_SPAN = 8
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A quantity at distances SCALES on both sides of each point: shape (points, scales, 2). NaN where not trusted."""
+
+    values: Tensor
+
+    @property
+    def innermost(self) -> Tensor:
+        """For each point, the index of the finest scale that can be trusted."""
+        return (self.values.isfinite().all(2) * torch.arange(len(SCALES))).argmax(1)
+
+    def at(self, indices: Tensor) -> Tensor:
+        return self.values[torch.arange(len(self.values)), indices.clamp_min(0)]
+
+    def peak_width(self, dips_too: bool) -> Tensor:
+        """The finest scale at which each point stands out from both its sides; infinite if there is none."""
+        inner = self.at(self.innermost)
+        height = inner.amax(1, keepdim=True) - self.values.amax(2)
+        if dips_too:
+            height = torch.maximum(height, self.values.amin(2) - inner.amin(1, keepdim=True))
+        # The two sides of a jump each differ from the other: that alone is no peak.
+        is_step = (inner[:, :1] - inner[:, 1:]).abs() > 0.5 * height
+        height = torch.where(is_step & (self.growth()[0] < 0.01)[:, None], 0, height)
+        unresolved = (height[:, 1:] > _PLATEAU * height[:, :-1]) & (height[:, :-1] > _FAINTEST)
+        return torch.where(unresolved, SCALES[1:], torch.inf).amin(1)
+
+    def growth(self) -> tuple[Tensor, Tensor]:
+        """The exponent p of |quantity| ~ distance^-p, and whether it grows without bound, as a logarithm does."""
+        # The last few scales feel the rounding of the point itself.
+        inner, middle, outer = (self.at(self.innermost - 6 - i * _SPAN).abs().amax(1) for i in range(3))
+        exponent = ((inner / middle).log2() / _SPAN).nan_to_num(0.0, 0.0, 0.0)
+        unbounded = (exponent > 1e-3) & (inner - middle > 0.9 * (middle - outer)) & (middle > outer)
+        return torch.where(unbounded, exponent, 0), unbounded
+
+    def jumps(self) -> Tensor:
+        """Whether the two sides stay apart, by a steady amount, down to the finest scales."""
+        gaps = torch.stack([self.at(self.innermost - 2 - 5 * i).diff(dim=1)[:, 0].abs() for i in range(3)])
+        return (gaps.amin(0) > 0.7 * gaps.amax(0)) & (gaps.amin(0) > _FAINTEST)
+
+
+def profiles(target: Target, domain: Domain, points: Tensor, scale: float) -> tuple[Profile, Profile]:
+    """Of the target over `scale`, and of the length of its gradient in reference units."""
+    random = np.random.default_rng(0)
+    directions = torch.tensor(random.uniform(0.6, 1, points.shape) * random.choice([-1, 1], points.shape))
+    offsets = directions[:, None, None] * (SCALES[:, None] * torch.tensor([1, -1]))[..., None]
+    probes = domain.to_user(domain.reflect(points[:, None, None] + offsets).flatten(0, 2))
+
+    def quantities(formula: Target) -> Tensor:
+        values, gradients = formula.with_gradient(probes)
+        return torch.stack([values / scale, (gradients / scale * domain.half_sides).norm(dim=1)]).view(
+            2, -1, len(SCALES), 2
+        )
+
+    plain, perturbed = quantities(target), quantities(target.perturbed())
+    noise = (plain - perturbed).abs()
+    trusted = (noise <= _TRUSTED_NOISE * plain.abs() + _FAINTEST / 16) & (SCALES[:, None] > 32 * domain.resolution)
+    # Inside the first scale that rounding spoils, agreement is luck.
+    trusted &= (~trusted & (SCALES[:, None] < 1e-2)).cumsum(2) == 0
+    values, slopes = torch.where(trusted, plain, torch.nan)
+    return Profile(values), Profile(slopes)
