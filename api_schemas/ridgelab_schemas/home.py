@@ -1,6 +1,5 @@
 """The folder that holds a server's state, through which clients on the same account find it."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,6 +34,8 @@ class Home:
     @contextmanager
     def advertise(self, url: str) -> Iterator[None]:
         """Record the server's address, locked for as long as this process lives."""
+        import fcntl  # Not at the top: a client on Windows has none, and needs none.
+
         draft = self.path / "url.new"
         with draft.open("w") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
@@ -49,6 +50,8 @@ class Home:
         """None unless the server still runs: after a crash, anyone may be listening on its port."""
         try:
             with (self.path / "url").open() as file:
+                import fcntl
+
                 url = file.read().strip()
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -109,3 +109,8 @@ def _print_barron(barron: Barron) -> None:
         if (entry := getattr(barron, name))
     ]
     print_table(["Barron norm", "lower", "estimate", "+/-", "upper", "verdict"], rows, left=["Barron norm", "verdict"])
+    if barron.spectral and barron.spectral.smoothness is not None:
+        say(f"The spectral norm is at smoothness {barron.spectral.smoothness:g}.")
+    if maurey := barron.maurey:
+        constant = format_bound(maurey.constant, ROUND_CEILING)
+        say(f"Maurey {maurey.status}: some network of width n has an error of at most {constant} / sqrt(n).")

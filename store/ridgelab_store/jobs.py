@@ -54,7 +54,9 @@ def page(
     label: Sequence[str] = (),
 ) -> Sequence[JobRow]:
     """Newest first, from below the number `before`."""
-    query, number = _JOBS.where(user.reaches(jobs)), jobs.c.number
+    # With a batch, its owner is tested and not each job's, or SQLite would search all of the user's jobs.
+    in_batch = (jobs.c.batch_id == batch) & exists().where(batches.c.id == batch, user.reaches(batches))
+    query, number = _JOBS.where(in_batch if batch else user.reaches(jobs)), jobs.c.number
     for digest in map(label_digest, label):
         match = labels.alias()
         query = query.join(match, (match.c.job_number == jobs.c.number) & (match.c.digest == digest))
@@ -63,8 +65,6 @@ def page(
         query = query.where(number < before)
     if state:
         query = query.where(jobs.c.state == state)
-    if batch:
-        query = query.where(jobs.c.batch_id == batch)
     return connection.execute(query.order_by(number.desc()).limit(limit)).all()
 
 
