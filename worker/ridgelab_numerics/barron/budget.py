@@ -19,8 +19,12 @@ class Budget:
     lines: int
     moments: tuple[int, int, int]
     """How many moments, or samples above three dimensions, the l1 problems match at each resolution."""
-    gauge_level: int
-    """The resolution at which the gauge norm is fitted."""
+    point_density: float
+    """Points along a chord of a plane, for each degree of the moments."""
+    polishing_gaps: tuple[float, ...]
+    """Further rounds of an l1 fit that is to be certified."""
+    grid_side: int
+    """Of a second fit on a rectangle, to plain values; 0 for none."""
     slice_moments: int
     """For the plane that gives the lower bound above two dimensions."""
     directions: int
@@ -39,7 +43,9 @@ BUDGETS = {
         line_samples=2**16,
         lines=2,
         moments=(50, 100, 210),
-        gauge_level=1,
+        point_density=1.7,
+        polishing_gaps=(),
+        grid_side=0,
         slice_moments=70,
         directions=256,
         lattice_sides={1: 129, 2: 13},
@@ -52,8 +58,10 @@ BUDGETS = {
         sample_steps=1_000_000_000,
         line_samples=2**20,
         lines=6,
-        moments=(220, 440, 900),
-        gauge_level=1,
+        moments=(220, 440, 950),
+        point_density=2.0,
+        polishing_gaps=(0.01, 0.005, 0.005),
+        grid_side=23,
         slice_moments=440,
         directions=4096,
         lattice_sides={1: 513, 2: 25},

@@ -40,13 +40,14 @@ def certify(
     weights: Sequence[float],
     supremum: arb,
     values: Sequence[arb | None] | None = None,
-    allowance: float = 0.0,
+    leak: float = 0.0,
 ) -> Certificate | None:
-    """`order` is the power or the smoothness. `allowance` is taken off the pairing."""
+    """`order` is the power or the smoothness. The true weights may differ from these by `leak`, in the l1 norm."""
     known = [value for value in values or enclose_values(problem, points) if value is not None]
     if not known or len(known) < len(points):
         return None
-    pairing = abs(total(value * weight for value, weight in zip(known, weights, strict=True))) - allowance
+    pairing = abs(total(value * weight for value, weight in zip(known, weights, strict=True)))
+    pairing -= leak * max(value.abs_upper() for value in known)
     bound = above(supremum)
     lower = below(pairing / bound)
     if not 0 < lower < math.inf:

@@ -80,7 +80,7 @@ class CosineAtoms:
         """Even, as the pairing needs, and graded near 0 where the cost changes faster than that. One sign will do
         for the first axis, since the weights are real.
         """
-        axes = []
+        axes: list[Tensor] = []
         for ticks in self.ticks:
             highest = 0.5 / float(ticks[1] - ticks[0]) * (1 + 1e-9)
             even = torch.linspace(

@@ -39,6 +39,11 @@ def intended(value: float) -> fmpq:
     return fmpq(simple.numerator, simple.denominator) if float(simple) == value else binary(value)
 
 
+def is_rounded(value: float) -> bool:
+    """Whether a constant is likely to stand for some other number, such as pi."""
+    return intended(value) == binary(value) and float(f"{value:.13g}") != value
+
+
 def above(ball: arb) -> float:
     """A float that no point of the ball exceeds; infinity if there is none."""
     if not ball.is_finite():

@@ -51,10 +51,11 @@ class Finding:
             self.verdict, self.verdict_method = verdict, method
 
 
-def extrapolate(spacings: Sequence[float], values: Sequence[float], method: str) -> Estimate:
+def extrapolate(spacings: Sequence[float], values: Sequence[float]) -> tuple[float, float]:
     """To spacing 0, along a straight line. The doubt is a heuristic share of that correction, plus the scatter."""
     scale = max(values) or 1.0
-    slope, limit = np.polyfit(spacings, np.divide(values, scale), 1) * scale
-    scatter = float(np.abs(limit + slope * np.array(spacings) - values).max())
+    heights = np.divide(values, scale)
+    slope, limit = np.polyfit(spacings, heights, 1).tolist()
+    scatter = float(np.abs(limit + slope * np.array(spacings) - heights).max())
     # Over the whole dictionary, more data never lower the value: a fall is the search's doing, and no trend.
-    return Estimate(max(float(limit), values[-1]), _MODEL_DOUBT * abs(float(limit) - values[-1]) + 2 * scatter, method)
+    return max(limit * scale, values[-1]), _MODEL_DOUBT * abs(limit * scale - values[-1]) + 2 * scatter * scale

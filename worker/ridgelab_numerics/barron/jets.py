@@ -12,9 +12,9 @@ LARGEST_MULTIPLIED_POWER = 64
 
 
 class Obstacle(NamedTuple):
-    """The formula may not be analytic here, because step `index` may take the value `level`."""
+    """The formula may not be analytic here, because this step may take this level."""
 
-    index: int
+    step: int
     level: int = 0
 
 

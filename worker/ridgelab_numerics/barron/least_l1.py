@@ -32,7 +32,7 @@ class Solution(NamedTuple):
 
 
 def least_l1(dictionary: Atoms, atoms: Tensor, data: Tensor, gaps: Sequence[float]) -> Solution:
-    """min |a|_1 subject to a @ measure(atoms) = data, solved to each relative duality gap in turn, with a search between.
+    """min |a|_1 subject to a @ measure(atoms) = data, to each relative duality gap in turn, with a search between.
 
     Atoms at the level of rounding are added along every axis, so that noise in the data costs little.
     """
@@ -44,7 +44,8 @@ def least_l1(dictionary: Atoms, atoms: Tensor, data: Tensor, gaps: Sequence[floa
     triangle = torch.linalg.qr(rows / unit, mode="r").R * unit
 
     def whiten(matrix: Tensor) -> Tensor:
-        return torch.linalg.solve_triangular(triangle, matrix, upper=True, left=False).contiguous()
+        whitened: Tensor = torch.linalg.solve_triangular(triangle, matrix, upper=True, left=False)
+        return whitened.contiguous()
 
     goal = whiten(data[None] / scale)[0]
     scale *= float(goal.norm())

@@ -30,7 +30,9 @@ class Line:
     @classmethod
     def through(cls, shape: Shape, origin: Vector, direction: Vector, rounded: bool = True) -> Self | None:
         """None if the line misses the domain or floats cannot resolve it. Directions keep a few bits only."""
-        ulps = [binary(math.ulp(float(abs(x) + half))) for x, half in zip(shape.center, shape.half_sides, strict=True)]
+        ulps = [
+            binary(2 * math.ulp(float(abs(x) + half))) for x, half in zip(shape.center, shape.half_sides, strict=True)
+        ]
         pace = max(abs(slope) / half for slope, half in zip(direction, shape.half_sides, strict=True))
         if not pace:
             return None
@@ -38,9 +40,9 @@ class Line:
             slope for slope, half in zip(map(abs, direction), shape.half_sides, strict=True) if slope / half == pace
         )
         grains = [power_of_two_below(half * pace / unit) / 2**_DIRECTION_BITS for half in shape.half_sides]
-        slopes = [(slope / unit / grain).round() * grain for slope, grain in zip(direction, grains, strict=True)]
+        slopes = [round(slope / unit / grain) * grain for slope, grain in zip(direction, grains, strict=True)]
         quantum = max(ulp / _lowest_bit(slope) for ulp, slope in zip(ulps, slopes, strict=True) if slope)
-        start = [(x / ulp).round() * ulp for x, ulp in zip(origin, ulps, strict=True)] if rounded else origin
+        start = [round(x / ulp) * ulp for x, ulp in zip(origin, ulps, strict=True)] if rounded else origin
         low, high = _chord(shape, start, slopes)
         return cls(start, slopes, low, high, quantum) if high - low > 64 * quantum else None
 

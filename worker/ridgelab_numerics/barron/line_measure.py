@@ -68,7 +68,7 @@ class LineMeasure:
         low, high = self.partition.low, self.partition.high
         edge = _EDGE * max(abs(low), abs(high))
         inside = (piece for piece in self.pieces if piece.low < piece.high or low + edge < piece.low < high - edge)
-        return total(abs(piece.mass) for piece in inside if piece.mass.is_finite())
+        return total(abs(piece.mass) for piece in inside if piece.mass != 0)
 
     @property
     def slack(self) -> arb:

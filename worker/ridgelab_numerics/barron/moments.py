@@ -6,12 +6,15 @@ degree, and little hides between the atoms of a grid.
 
 import itertools
 import math
+from functools import cache
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from ridgelab_numerics.barron.ridge_atoms import sphere
+
+_EVENNESS = 0.95
 
 
 class Moments(NamedTuple):
@@ -37,6 +40,23 @@ def polynomial_moments(dim: int, is_ball: bool, most: int, density: float, devic
     return Moments(angles.cos(), torch.ones_like(angles[:, 0]), torch.as_tensor(polynomials), degree)
 
 
+def evened(moments: Moments, is_ball: bool, power: int) -> Moments:
+    """Moves resolution from the boundary to the middle. The columns up to degree `power` stay true polynomials."""
+    sizes = (moments.points.norm(dim=1, keepdim=True) if is_ball else moments.points.abs()).clamp_min(1e-30)
+    points = moments.points * (_EVENNESS * sizes).asin() / (math.asin(_EVENNESS) * sizes)
+    lowest = monomials(points, power) * moments.root_weights[:, None]
+    return moments._replace(
+        points=points, polynomials=torch.cat([lowest, moments.polynomials[:, lowest.shape[1] :]], 1)
+    )
+
+
+def monomials(points: Tensor, degree: int) -> Tensor:
+    lifted = torch.cat([points, torch.ones_like(points[:, :1])], 1)
+    factors = itertools.combinations_with_replacement(range(lifted.shape[1]), degree)
+    return torch.stack([lifted[:, list(axes)].prod(1) for axes in factors], 1)
+
+
+@cache
 def _exponents(dim: int, degree: int, is_ball: bool) -> list[tuple[int, ...]]:
     """On a box the Euclidean degree resolves the diagonals as well as the axes."""
     candidates = itertools.product(range(degree + 1), repeat=dim)

@@ -42,7 +42,7 @@ def barron_norms(
         maurey = maurey_bound(request, problem.shape, source, norms[source], widths)
     warnings = warnings_for(norms, request.barron)
     if length > budget.instructions:
-        message = f"The formula has {length:,} operations, and `barron: standard` reads {budget.instructions:,}. Use `thorough`."
+        message = f"The formula has {length:,} operations, too many for `barron: standard`. Use `thorough`."
         warnings = [JobWarning(code="barron_formula_too_long", message=message)]
     elif maurey is None and (norms[source].upper is not None or norms[source].estimate is not None):
         message = "No Maurey bound: the atoms are unbounded in H1 below smoothness 1, or the bound is beyond float64."

@@ -1,5 +1,6 @@
 """Variation norms along one line, and with it everything for a target in one variable."""
 
+import math
 from dataclasses import dataclass
 
 from flint import fmpq
@@ -10,15 +11,16 @@ from ridgelab_numerics.barron.differences import Ladder, climb
 from ridgelab_numerics.barron.finding import Estimate, Finding
 from ridgelab_numerics.barron.junction import Divergence
 from ridgelab_numerics.barron.line import Line
-from ridgelab_numerics.barron.line_gauge import cheapest_polynomial_part
+from ridgelab_numerics.barron.line_gauge import PolynomialPart, cheapest_polynomial_part
 from ridgelab_numerics.barron.line_measure import LineMeasure
 from ridgelab_numerics.barron.problem import Problem
 from ridgelab_numerics.barron.stencils import certify_on_line, sites_of
 
 STENCILS = "finite differences on a line, with an exact sweep over the bias"
 _RESOLVED = 1e-3
-_GAUGE_GAP = 300
-_ROUNDING = 1e-13
+_GAUGE_GAP = 400
+_FINENESS = (1, 64, 192, 768)
+_ROUNDING = 1e-14
 
 
 @dataclass
@@ -28,11 +30,9 @@ class LineStudy:
     measure: LineMeasure | None
 
 
-def the_interval(problem: Problem, axis: int = 0) -> Line | None:
-    """The line through the centre along one axis, with that coordinate as its parameter."""
-    shape = problem.shape
-    origin = [fmpq(0) if index == axis else x for index, x in enumerate(shape.center)]
-    return Line.through(shape, origin, [fmpq(index == axis) for index in range(shape.dim)])
+def the_interval(problem: Problem) -> Line | None:
+    """The domain itself, if it has one dimension."""
+    return Line.through(problem.shape, [fmpq(0)], [fmpq(1)]) if problem.shape.dim == 1 else None
 
 
 def measure_on(
@@ -42,6 +42,8 @@ def measure_on(
     try:
         measure = LineMeasure.of(line.restrict(problem.tape), line.low, line.high, power, meter)
         measure.partition.refine(tolerance)
+        if measure.partition.blemishes and not problem.has_rounded_constants:
+            raise measure.partition.blemishes[0]
     except Divergence as divergence:
         nearby = divergence.position + float(line.high - line.low) * problem.tensor([-1e-6, 1e-6])
         points = line.points(problem, nearby.clamp(float(line.low), float(line.high))).tolist()
@@ -65,19 +67,23 @@ def study_line(problem: Problem, line: Line, power: int, tolerance: float, meter
         sample_line(problem, line, power, finding)
         return LineStudy(finding, None)
     finding.offer_upper(measure.variation, "total variation, by interval arithmetic on the formula")
-    finding.offer_lower(certify_on_line(problem, line, sites_of(measure.pieces, line, power, True), power), STENCILS)
-    finding.resolutions = [entry for entry in measure.partition.resolutions if entry.value < float("inf")]
+    finding.resolutions = [entry for entry in measure.partition.resolutions if entry.value < math.inf]
     mass, slack = float(measure.mass), float(measure.slack)
-    if measure.slack <= _RESOLVED * measure.mass or (
-        measure.slack.is_finite() and not measure.mass > 0 and not meter.empty
-    ):
+    is_settled = bool(measure.slack <= _RESOLVED * measure.mass) or (slack < math.inf and not meter.empty)
+    certificate = certify_on_line(problem, line, sites_of(measure.pieces, line, power, True), power)
+    blemish = max((divergence.share for divergence in measure.partition.blemishes), default=0.0)
+    # Stencils close to a pole that rounding made would bound that pole, and not what the user meant.
+    if not (blemish and certificate and certificate.lower * line.speed**power > mass + slack):
+        finding.offer_lower(certificate, STENCILS)
+    if is_settled:
         method = "total variation, between the points of an adaptive partition"
-        finding.estimate = Estimate(mass if measure.mass > 0 else 0.0, slack + _ROUNDING * mass, method)
-        finding.decide("finite", "every jump in a lower derivative is as small as the rounding of the constants")
-    else:
-        finding.estimate = sample_line(problem, line, power, finding).estimate
-        if finding.estimate and finding.estimate.value < (1 - _RESOLVED) * mass:
-            finding.estimate = None
+        finding.estimate = Estimate(mass, slack + _ROUNDING * mass, method)
+        if blemish <= _ROUNDING:
+            finding.decide("finite", "the target is smooth enough but for the rounding of its constants")
+    if not is_settled or (mass and not finding.certificate):
+        sampled = sample_line(problem, line, power, finding).estimate
+        if not is_settled and sampled and sampled.value >= (1 - _RESOLVED) * mass:
+            finding.estimate = sampled
     return LineStudy(finding, measure)
 
 
@@ -91,34 +97,30 @@ def sample_line(problem: Problem, line: Line, power: int, finding: Finding) -> L
 def gauge_on_interval(problem: Problem, line: Line, study: LineStudy, power: int) -> Finding:
     """Finer pieces can face different ways, so refine while the two bounds are apart."""
     gauge, measure, seminorm = Finding(), study.measure, study.finding
-    if measure is None:
-        return gauge
-    for fineness in (1, 64, 256, 1024):
-        try:
-            measure.partition.refine(problem.budget.tolerance, fineness)
-        except Divergence:
-            break
-        part = cheapest_polynomial_part(measure, line.high - line.low)
-        if part is None:
+    for fineness in _FINENESS:
+        if measure is None or (part := _refined_polynomial_part(problem, measure, fineness)) is None:
             break
         gauge.offer_upper(measure.variation + part.cost, "total variation plus the cheapest polynomial part")
-        value = (
-            float(measure.mass + part.cost) if seminorm.estimate is None else seminorm.estimate.value + float(part.cost)
-        )
+        if seminorm.estimate is None:
+            break
+        value = seminorm.estimate.value + float(part.cost)
         allowed = _GAUGE_GAP * problem.budget.tolerance * value
-        if value - seminorm.lower > allowed:
+        if value - seminorm.lower > allowed and not measure.partition.blemishes:
             sites = sites_of(measure.pieces, line, power, False)
             gauge.offer_lower(certify_on_line(problem, line, sites, power, part.functional), STENCILS)
-        if seminorm.estimate:
-            # Turning whole pieces is exact to second order, and the certificate to first order only.
-            gap = min(float(part.cost), max(0.0, value - max(gauge.lower, seminorm.lower)))
-            gauge.estimate = Estimate(
-                value, (seminorm.estimate.uncertainty or 0) + gap, "the seminorm plus the cheapest polynomial part"
-            )
-        if (
-            value - max(gauge.lower, seminorm.lower) <= allowed
-            or measure.partition.meter.empty
-            or not seminorm.estimate
-        ):
+            measure.partition.meter.spend(len(sites) * (power + 1) ** 2)
+        gap = max(0.0, value - max(gauge.lower, seminorm.lower))
+        doubt = (seminorm.estimate.uncertainty or 0) + min(float(part.cost), gap)
+        gauge.estimate = Estimate(value, doubt, "the seminorm plus the cheapest polynomial part")
+        if gap <= allowed or measure.partition.meter.empty:
             break
     return gauge
+
+
+def _refined_polynomial_part(problem: Problem, measure: LineMeasure, fineness: int) -> PolynomialPart | None:
+    partition = measure.partition
+    try:
+        partition.refine(problem.budget.tolerance, fineness)
+    except Divergence:
+        return None
+    return cheapest_polynomial_part(measure, partition.high - partition.low)

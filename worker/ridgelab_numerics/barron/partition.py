@@ -13,7 +13,7 @@ from ridgelab_numerics.barron.budget import Meter
 from ridgelab_numerics.barron.exact import between, power_of_two_below, total
 from ridgelab_numerics.barron.germs import Unresolved
 from ridgelab_numerics.barron.jets import Obstacle, jet
-from ridgelab_numerics.barron.junction import examine
+from ridgelab_numerics.barron.junction import Divergence, examine
 from ridgelab_numerics.barron.singular_points import SingularPoint, SingularPoints
 from ridgelab_numerics.barron.tape import Tape
 from ridgelab_schemas.barron import Resolution
@@ -52,6 +52,7 @@ class Partition:
     def __init__(self, tape: Tape, low: fmpq, high: fmpq, power: int, meter: Meter, cuts: Sequence[fmpq] = ()) -> None:
         self.tape, self.low, self.high, self.power, self.meter = tape, low, high, power, meter
         self.resolutions: list[Resolution] = []
+        self.blemishes: list[Divergence] = []
         self._narrowest = _NARROWEST * (high - low)
         self._singular = SingularPoints(tape, low, high, meter)
         self._polynomials: dict[tuple[object, object], arb_poly] = {}
@@ -69,10 +70,13 @@ class Partition:
                 for piece in self.pieces
             ]
             faults = [fault if fault.is_finite() else _UNBOUNDED for fault in faults]
-            allowed = (tolerance * mass).upper() if mass > 0 else self._negligible()
+            allowed = (tolerance * mass).upper() if self._seen_any() else self._negligible()
             if self.meter.empty or total(faults) <= allowed:
                 return
             self._split_worst(faults, (allowed / len(faults)).upper())
+
+    def _seen_any(self) -> bool:
+        return any(piece.mass != 0 for piece in self.pieces)
 
     def _negligible(self) -> arb:
         """Intervals never prove that sin(x)^2 + cos(x)^2 has no variation at all, so settle for rounding."""
@@ -132,6 +136,8 @@ class Partition:
         mass = end[self.power] - start[self.power]
         if spread.is_zero():
             return Piece(low, high, start, end, arb(0), arb(0))
+        if not spread.is_finite():
+            return Piece(low, high, start, end, mass, _UNBOUNDED, split)
         against = spread.upper().min(-spread.lower()).max(arb(0))
         return Piece(low, high, start, end, mass, _tightest_upper(abs(mass) + 2 * against, abs(spread)), split)
 
@@ -150,9 +156,7 @@ class Partition:
         junction = None
         for _ in range(_ATTEMPTS_AT_JUNCTION):
             try:
-                junction = examine(
-                    self.tape, point.value, point.root, sides, reach + point.error, self.power, self.meter
-                )
+                junction = examine(self.tape, point, sides, reach + point.error, self.power, self.meter)
                 break
             except Unresolved:
                 if self.meter.empty or reach < 2**16 * point.error:
@@ -168,10 +172,12 @@ class Partition:
             start, end = (self._taylor(left), limits[side]) if side < 0 else (limits[side], self._taylor(right))
             closer = partial(self._around, point, a, b) if reach > self._narrowest + 2**16 * point.error else None
             outer.append(self._piece(a, b, start, end, found.spread, closer))
-        if len(limits) == 2:
-            jump = limits[1][self.power] - limits[-1][self.power]
-            size = abs(jump) if junction.is_matched else _UNBOUNDED
-            outer.append(Piece(point.middle, point.middle, limits[-1], limits[1], jump, size))
+        if len(sides) == 2 or not junction.is_sound:
+            before, after = limits[sides[0]], limits[sides[-1]]
+            jump = after[self.power] - before[self.power]
+            size = abs(jump) if junction.is_sound else _UNBOUNDED
+            outer.append(Piece(point.middle, point.middle, before, after, jump, size))
+        self.blemishes += junction.blemishes
         return outer
 
     def _taylor(self, point: fmpq) -> arb_poly:

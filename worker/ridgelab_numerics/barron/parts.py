@@ -102,10 +102,8 @@ def radial_part(problem: Problem, tape: Tape, radial: Radial, terms: Weights, po
     metric = [entry for entry in radial.metric if entry]
     center = radial_center(radial, shape)
     offsets = [x - middle for x, middle in zip(center, shape.center, strict=True)]
-    sides = zip(shape.half_sides, offsets, radial.metric, strict=True)
     distance = arb(dot(offsets, offsets)).sqrt()
-    room = shape.radius - distance if shape.is_ball else min(half - abs(x) for half, x, entry in sides if entry)
-    inner = max(0.0, float(room)) if set(metric) == {1} else 0.0
+    inner = nearest(radial, shape) if set(metric) == {1} else 0.0
     profile = radial_profile(tape, radial, terms)
     found = radial_variation(profile, len(metric), farthest(radial, shape), inner, power, meter)
     if found is None:
@@ -138,6 +136,18 @@ def farthest(radial: Radial, shape: Shape) -> fmpq:
     if shape.is_ball:
         return root_above(max(radial.metric)) * (shape.half_sides[0] + root_above(dot(offsets, offsets)))
     return root_above(dot(radial.metric, [(a + b) ** 2 for a, b in zip(offsets, shape.half_sides, strict=True)]))
+
+
+def nearest(radial: Radial, shape: Shape) -> float:
+    """At most about the distance from the centre to the boundary, in the function's own metric; 0 from outside."""
+    offsets = [abs(x - middle) for x, middle in zip(radial_center(radial, shape), shape.center, strict=True)]
+    rooms = [
+        half - (root_above(dot(offsets, offsets)) if shape.is_ball else x)
+        for half, x in zip(shape.half_sides, offsets, strict=True)
+    ]
+    return max(
+        0.0, min(float(room * arb(entry).sqrt()) for room, entry in zip(rooms, radial.metric, strict=True) if entry)
+    )
 
 
 def mean_stretch(metric: Vector, power: int) -> arb:

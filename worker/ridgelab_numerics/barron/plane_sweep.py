@@ -1,6 +1,7 @@
 """Upper bounds on sup |sum_j g_j max(0, w.x_j + b)^k| over unit w and |b| <= 2, for points x_j in the unit disc."""
 
 import math
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -16,7 +17,7 @@ def plane_supremum(points: Tensor, weights: Tensor, power: int, is_gauge: bool, 
     else:
         found = _expanded_in_direction(points, weights, power, is_gauge, directions)
     # Each sum has len(points) terms. The factor is generous: it also covers points that rounding sorted wrongly.
-    rounding = (len(points) + 64) * EPSILON * float(weights.abs().sum()) * 8 * (3 if is_gauge else 2) ** power
+    rounding = (len(points) + 64) * EPSILON * float(weights.abs().sum()) * 8 * math.pow(3 if is_gauge else 2, power)
     return found + rounding
 
 
@@ -93,7 +94,7 @@ def _between_knots(knots: Tensor, weights: Tensor, power: int) -> Tensor:
     for _ in range(power + 1):
         blossom = sums
         while len(blossom) > 1:
-            blossom = [high - knots[:, 1:] * low for low, high in zip(blossom, blossom[1:], strict=False)]
+            blossom = [high - knots[:, 1:] * low for low, high in pairwise(blossom)]
         bound = torch.maximum(bound, blossom[0].abs())
-        sums = [high - knots[:, :-1] * low for low, high in zip(sums, sums[1:], strict=False)]
+        sums = [high - knots[:, :-1] * low for low, high in pairwise(sums)]
     return bound

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ridgelab_numerics.barron.budget import Budget, Meter
+from ridgelab_numerics.barron.exact import is_rounded
 from ridgelab_numerics.barron.lowering import lower_to_tape
 from ridgelab_numerics.barron.shape import Shape
 from ridgelab_numerics.barron.smoothness import is_analytic
@@ -41,6 +42,10 @@ class Problem:
         """The variables that occur. The norms are those on the section that they span."""
         steps = self.target.program.instructions
         return sorted({int(step.value) for step in steps if step.operation == "variable"})
+
+    @cached_property
+    def has_rounded_constants(self) -> bool:
+        return any(is_rounded(step.value) for step in self.target.program.instructions if step.operation == "constant")
 
     @property
     def most_certified_points(self) -> int:

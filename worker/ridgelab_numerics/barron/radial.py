@@ -102,13 +102,16 @@ def _pure_power(profile: Tape, dim: int, radius: fmpq, inner: float, power: int)
     return RadialVariation(whole, float(whole), float(within), arb_poly())
 
 
-def is_radially_finite(profile: Tape, dim: int, radius: fmpq, power: int, meter: Meter) -> bool:
-    """For a profile with kinks: G^(k) takes dim // 2 more derivatives of it, so those need bounded variation."""
+def radial_regularity(profile: Tape, dim: int, radius: fmpq, power: int, meter: Meter) -> bool | Divergence:
+    """Whether a profile with kinks is provably smooth enough: G^(k) takes up to dim // 2 more of its derivatives.
+
+    A divergence is given only if it carries over to G, which is rougher by (dim - 1) / 2 derivatives off the centre.
+    """
     try:
         partition = Partition(profile, fmpq(0), radius, power + dim // 2, meter)
         partition.refine(1.0)
-    except Divergence:
-        return False
+    except Divergence as divergence:
+        return divergence if divergence.position > 0 and divergence.exponent < power + (dim - 1) / 2 else False
     is_even = all(partition.pieces[0].start[j].is_zero() for j in range(1, power, 2))
     return is_even and all(piece.variation.is_finite() for piece in partition.pieces)
 

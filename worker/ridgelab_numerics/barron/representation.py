@@ -8,9 +8,11 @@ from flint import arb, fmpq_poly
 
 from ridgelab_numerics.barron.budget import Meter
 from ridgelab_numerics.barron.exact import total
+from ridgelab_numerics.barron.junction import Divergence
 from ridgelab_numerics.barron.parts import (
     Part,
     farthest,
+    nearest,
     neuron_part,
     polynomial_part,
     radial_part,
@@ -18,7 +20,7 @@ from ridgelab_numerics.barron.parts import (
     ridge_part,
 )
 from ridgelab_numerics.barron.problem import Problem
-from ridgelab_numerics.barron.radial import is_radially_finite
+from ridgelab_numerics.barron.radial import radial_regularity
 from ridgelab_numerics.barron.structure import Constant, Radial, Ridge, Structure, Weights
 from ridgelab_numerics.barron.tape import Tape, extract
 from ridgelab_numerics.barron.waves import with_products_expanded
@@ -32,7 +34,9 @@ class Representation:
     rest: Tape | None = None
     """The terms of which nothing is known."""
     has_unpriced_part: bool = False
-    """Whether a term's cost is known only to be finite."""
+    """Whether a term's cost is known only to be finite, or to be infinite."""
+    rough_spheres: list[str] = field(default_factory=list)
+    """Proofs that radial terms have infinite norms."""
 
     @property
     def is_complete(self) -> bool:
@@ -58,10 +62,10 @@ class Representation:
 
     @property
     def least(self) -> float:
-        """An estimate from below, where there is one."""
+        """An estimate from below, provided that the terms of unknown cost have no kinks."""
         spread = [part for part in self.parts if not part.is_atomic]
         atoms = sum(part.estimate for part in self.parts if part.is_atomic)
-        return atoms + (spread[0].least if len(spread) == 1 else 0) if self.is_complete else 0
+        return atoms + (spread[0].least if len(spread) == 1 and self.is_complete else 0)
 
     @property
     def method(self) -> str:
@@ -90,7 +94,8 @@ def represent(problem: Problem, power: int) -> Representation:
 def _represent(
     problem: Problem, structure: Structure, terms: Weights, polynomial: Weights, power: int, meter: Meter
 ) -> Representation:
-    representation, rest = Representation(), {}
+    representation = Representation()
+    rest: Weights = {}
     others = {index: weight for index, weight in terms.items() if index not in polynomial}
     for symmetry, group in _groups(structure, others):
         part = None
@@ -101,9 +106,10 @@ def _represent(
             part = radial_part(problem, structure.tape, symmetry, group, power, meter)
         if part and part.seminorm.is_finite():
             representation.parts.append(part)
-        elif isinstance(symmetry, Radial) and _is_finite(problem, structure.tape, symmetry, group, power, meter):
-            representation.has_unpriced_part = True
-        else:
+        elif not (
+            isinstance(symmetry, Radial)
+            and _judge(problem, structure.tape, symmetry, group, power, meter, representation)
+        ):
             rest |= group
     summands = (p * weight for index, weight in polynomial.items() if (p := structure.polynomials[index]) is not None)
     if part := polynomial_part(problem, sum(summands, structure.ring.constant(0)), power):
@@ -114,9 +120,18 @@ def _represent(
     return representation
 
 
-def _is_finite(problem: Problem, tape: Tape, radial: Radial, terms: Weights, power: int, meter: Meter) -> bool:
+def _judge(
+    problem: Problem, tape: Tape, radial: Radial, terms: Weights, power: int, meter: Meter, found: Representation
+) -> bool:
+    """Records whether a radial term of unknown cost is finite or infinite. False if neither can be proved."""
     dim, radius = sum(map(bool, radial.metric)), farthest(radial, problem.shape)
-    return is_radially_finite(radial_profile(tape, radial, terms), dim, radius, power, meter)
+    verdict = radial_regularity(radial_profile(tape, radial, terms), dim, radius, power, meter)
+    if isinstance(verdict, Divergence):
+        if verdict.position >= nearest(radial, problem.shape) * (1 - 1e-9):
+            return False
+        found.rough_spheres.append(f"proved: on a whole sphere within the domain, a radial term {verdict.cause}")
+    found.has_unpriced_part |= bool(verdict)
+    return bool(verdict)
 
 
 def _groups(structure: Structure, terms: Weights) -> Iterator[tuple[Ridge | Radial | None, Weights]]:

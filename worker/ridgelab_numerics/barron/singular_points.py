@@ -56,7 +56,7 @@ class SingularPoints:
         return self._root(low, high, obstacle)
 
     def _root(self, low: fmpq, high: fmpq, obstacle: Obstacle) -> SingularPoint | None:
-        switch, error = self.tape[: obstacle.index + 1], _ROOT_RADIUS * (high - low)
+        switch, error = self.tape[: obstacle.step + 1], _ROOT_RADIUS * (high - low)
         x = arb((low + high) / 2)
         for _ in range(_NEWTON_STEPS):
             local = jet(switch, x, 2, self.meter)

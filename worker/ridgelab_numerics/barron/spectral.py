@@ -71,10 +71,9 @@ def _fit(problem: Problem, smoothness: float, finding: Finding) -> Estimate | No
     if len(axes) > 2:
         return Estimate(fits[-1].value, None, "the norm of a slice")
     spacings = [1 / (len(fit.atoms.ticks[0]) - 1) for fit in fits]
-    value, doubt, method = extrapolate(
-        spacings[-2:], [fit.value for fit in fits[-2:]], "l1 fits on ever finer lattices, extrapolated"
-    )
-    return Estimate(value, (doubt or 0) + value * (_FIT_DOUBT[dim] + 1 - 1 / fits[-1].solution.overshoot), method)
+    value, doubt = extrapolate(spacings[-2:], [fit.value for fit in fits[-2:]])
+    doubt += value * (_FIT_DOUBT[dim] + 1 - 1 / fits[-1].solution.overshoot)
+    return Estimate(value, doubt, "l1 fits on ever finer lattices, extrapolated")
 
 
 def _certify(problem: Problem, fit: LatticeFit, finding: Finding) -> None:
@@ -87,7 +86,7 @@ def _decide(problem: Problem, smoothness: float, finding: Finding) -> None:
     power = math.floor(smoothness) + 1
     if problem.is_analytic:
         finding.decide("finite", ANALYTIC)
-    elif line := the_interval(problem) if problem.shape.dim == 1 else None:
+    elif line := the_interval(problem):
         found = measure_on(problem, line, power, 1.0, problem.meter(0.3))
         if isinstance(found, Divergence) and found.exponent > smoothness == power - 1:
             found = measure_on(problem, line, power - 1, 1.0, problem.meter(0.3))
@@ -99,6 +98,7 @@ def _decide(problem: Problem, smoothness: float, finding: Finding) -> None:
     elif proof := find_divergence(problem, power, smoothness):
         finding.decide("diverging", describe(problem, *proof))
     elif power <= _HIGHEST_POWER:
-        rest = represent(problem, power).rest
-        if rest is None or is_analytic(rest, problem.shape, problem.meter(0.1)):
+        terms = represent(problem, power)
+        is_known = terms.rest is None or is_analytic(terms.rest, problem.shape, problem.meter(0.1))
+        if is_known and not terms.rough_spheres:
             finding.decide("finite", _SMOOTHER)
