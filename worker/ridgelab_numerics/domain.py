@@ -34,6 +34,13 @@ class Domain(ABC):
     def from_user(self, points: Tensor) -> Tensor:
         return (points - self.center) / self.half_sides
 
+    def describe(self, point: Tensor) -> str:
+        """For messages: in the user's coordinates."""
+        coordinates = self.to_user(point)
+        coordinates = torch.where(coordinates.abs() < 1e-10 * self.half_sides, 0, coordinates)
+        text = ", ".join(f"{coordinate:.9g}" for coordinate in coordinates.tolist())
+        return f"x = {text}" if self.dim == 1 else f"({text})"
+
     def reflect(self, points: Tensor) -> Tensor:
         """Mirror outside points in the boundary."""
         return self.project(2 * self.project(points) - points)

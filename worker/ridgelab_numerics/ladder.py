@@ -13,7 +13,7 @@ def is_power_of_two(width: int) -> bool:
 
 
 def next_width(trail: list[tuple[int, float]], limit: int, goal: float | None, halfway_stages: bool) -> int:
-    """After the (width, error) pairs of `trail`: 1, 2, 4, ..., 32, 48, 64, 96, ..., or less if that should reach `goal`."""
+    """1, 2, 4, ..., 32, 48, 64, 96, ..., or less where the (width, error) pairs of `trail` promise `goal` sooner."""
     if not trail:
         return 1
     width, error = trail[-1]

@@ -7,20 +7,19 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ridgelab_numerics.descent import approach_zero
 from ridgelab_numerics.export import UserNetwork
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.quadrature.panels import merge_edges, panel_rule
 from ridgelab_numerics.quadrature.rule import Quadrature
 from ridgelab_numerics.quadrature.scattered import scattered_rule
-from ridgelab_numerics.survey.features import require_isolated
+from ridgelab_numerics.survey.definedness import require_isolated
 
 _REPLICATES = 8
 _FIRST_POINTS = 512
 _MAX_POINTS, _MAX_COORDINATES = 2**20, 2**24
 _POINTS_PER_NEURON = 128
 _MAX_HALVINGS = 3
-_SEARCH_STARTS = 32
+_WORST_POINTS = 32
 
 
 class Estimate(NamedTuple):
@@ -35,6 +34,8 @@ class _Table(NamedTuple):
     weights: Tensor
     values: Tensor
     gradients: Tensor | None
+    noise: list[Tensor] | None
+    """For a formula that loses digits: how far its values, and its gradients, can be off."""
 
 
 @dataclass(frozen=True)
@@ -118,19 +119,34 @@ class Meter:
             gradients = gradients.nan_to_num_(0.0, 0.0, 0.0).div_(scale)
         weights = torch.stack([rule.weights for rule in rules])
         weights *= defined.view(len(rules), -1) / (1 if self.problem.survey.foci else weights.sum(1, keepdim=True))
-        return _Table(points, weights, values.nan_to_num(0.0, 0.0, 0.0) / scale, gradients)
+        values = values.nan_to_num(0.0, 0.0, 0.0) / scale
+        noise = self._noise(points, values, gradients) if self.problem.survey.loses_digits else None
+        return _Table(points, weights, values, gradients, noise)
+
+    def _noise(self, points: Tensor, values: Tensor, gradients: Tensor | None) -> list[Tensor]:
+        """Zero where rounding is no worse than in any formula."""
+        domain, scale = self.problem.domain, self.problem.survey.scale
+        other_values, other_gradients = self.problem.target.perturbed().with_gradient(points)
+        noise = [((other_values / scale - values).abs(), 1.0)]
+        if gradients is not None:
+            noise.append(((other_gradients / scale - gradients).norm(dim=1), 1 / float(domain.half_sides.min())))
+        return [
+            torch.where(size <= 1e3 * domain.resolution * unit, 0, size.nan_to_num(torch.inf)) for size, unit in noise
+        ]
 
     def _integrate(self, table: _Table, network: UserNetwork | None) -> tuple[Tensor, Tensor]:
         """Mean squares of shape (error or target, order, replicate), and the residual's size at each point."""
         scale = self.problem.survey.scale
         residual = table.values - network(table.points) / scale if network else table.values
-        errors, sizes = [residual.square()], [table.values.square()]
+        errors, sizes = [residual.abs()], [table.values]
         if table.gradients is not None:
             slopes = network.gradient(table.points).div_(scale).sub_(table.gradients) if network else table.gradients
-            errors.append(errors[0] + slopes.norm(dim=1).square())
-            sizes.append(sizes[0] + table.gradients.norm(dim=1).square())
-        squares = torch.stack([*errors, *sizes]).view(2, -1, *table.weights.shape)
-        return (squares * table.weights).sum(-1).cpu(), residual.abs() * (table.weights.flatten() > 0)
+            errors.append(slopes.norm(dim=1))
+            sizes.append(table.gradients.norm(dim=1))
+        if table.noise:
+            errors = [error * (error > 3 * noise) for error, noise in zip(errors, table.noise, strict=True)]
+        squares = torch.stack([*errors, *sizes]).square().view(2, -1, *table.weights.shape)
+        return (squares * table.weights).sum(-1).cpu().cumsum(1), errors[0] * (table.weights.flatten() > 0)
 
     def _conclude(self, means: Tensor, spreads: Tensor, count: int, table: _Table, residual: Tensor) -> Measurement:
         unit = self.problem.survey.scale * math.sqrt(self.problem.domain.volume)
@@ -139,35 +155,5 @@ class Meter:
             for mean, spread in zip(means[0].tolist(), spreads[0].tolist(), strict=True)
         ]
         order = self.problem.order
-        worst = table.points[residual.topk(min(_SEARCH_STARTS, len(residual))).indices]
+        worst = table.points[residual.topk(min(_WORST_POINTS, len(residual))).indices]
         return Measurement(by_order[order], by_order, unit * math.sqrt(means[1, order]), count, worst)
-
-
-def largest_error(problem: Problem, network: UserNetwork | None, worst_points: Tensor) -> float:
-    """A local search from the worst points measured and from the landmarks. It can only fall short of the maximum."""
-    domain, target, perturbed = problem.domain, problem.target, problem.target.perturbed()
-    scale = problem.survey.scale
-
-    def reciprocal(points: Tensor) -> Tensor:
-        user = domain.to_user(points.flatten(0, 1))
-        values = target(user)
-        error = (values - network(user) if network else values).abs()
-        noise = (perturbed(user) - values).abs()
-        is_trusted = (noise <= 0.05 * error) | (noise <= 1e3 * domain.resolution * scale)
-        return (scale / torch.where(is_trusted, error, 0).nan_to_num(0.0, 0.0)).clamp_max(1e300).view(points.shape[:2])
-
-    nudge = 64 * domain.resolution
-    starts = [
-        domain.from_user(worst_points),
-        *(problem.survey.landmarks.to(domain.device) + s for s in (nudge, -nudge)),
-    ]
-    if domain.dim == 1 and network:
-        knots = problem.dictionary.breakpoints(network.reference.neurons)[:, None]
-        starts += [knots + nudge, knots - nudge]
-    # Errors peak in corners, where few points fall.
-    points = domain.project(torch.cat([*starts, 1e9 * starts[0]]))
-    points = points[reciprocal(points[:, None])[:, 0].topk(_SEARCH_STARTS, largest=False).indices]
-    spacing = 0.2 * (len(network) if network else 1) ** (-1 / min(domain.dim, 2))
-    iterations = 4 if domain.dim == 1 else 12
-    least = float(approach_zero(reciprocal, domain, points, spacing, 1e-3 * spacing, iterations)[1].min())
-    return scale / least if least < 1e300 else 0.0

@@ -8,7 +8,8 @@ import torch
 
 from ridgelab_numerics.device import device_name
 from ridgelab_numerics.export import UserNetwork
-from ridgelab_numerics.measuring import Measurement, Meter, largest_error
+from ridgelab_numerics.maximum import largest_error
+from ridgelab_numerics.measuring import Measurement, Meter
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.quadrature.panels import MAX_PANELS
 from ridgelab_numerics.rate import convergence_rate
@@ -31,22 +32,14 @@ class Reporter:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         survey, norm = problem.survey, problem.request.norm
-        flaws = [survey.value_flaw, survey.gradient_flaw if problem.order else None]
         self._doubts: list[JobWarning] = []
-        for flaw in filter(None, flaws):
+        for flaw in filter(None, [survey.value_flaw, survey.gradient_flaw if problem.order else None]):
             if flaw.certain:
-                remedy = (
-                    "Use L2, or smooth the target."
-                    if flaw is survey.gradient_flaw
-                    else "Keep the domain away from there."
-                )
-                message = f"The target is not in {norm}: {flaw.description}, so its {norm} norm is infinite (the integral does not converge). {remedy}"
-                raise JobError("not_in_space", message)
-            message = f"The target's {norm} norm may not converge: {flaw.description}. The errors may be too low."
-            self._doubts.append(JobWarning(code="norm_may_diverge", message=message))
-        if survey.unresolved_at:
-            message = f"The target has a feature near {survey.unresolved_at} too thin to integrate. The errors may be too low."
-            self._doubts.append(JobWarning(code="unresolved_feature", message=message))
+                remedy = "Keep the domain away from there." if flaw is survey.value_flaw else "Use L2, or smooth it."
+                cause = f"so its {norm} norm is infinite: the integral does not converge"
+                raise JobError(flaw.code, f"The target is not in {norm}: {flaw.description}, {cause}. {remedy}")
+            message = f"The target's {norm} norm may not converge here: {flaw.description}. The errors may be too low."
+            self._doubts.append(JobWarning(code=flaw.code, message=message))
         self._gaps: dict[str, str] = {}
         if problem.dictionary.differentiability < 1:
             self._gaps["H1"] = "a network of power 0 jumps"
@@ -56,6 +49,7 @@ class Reporter:
             self._gaps["Linf"] = f"the target is unbounded near {survey.unbounded_at}"
         self._meter = Meter(problem, _REPORTING_STREAM, "H1" not in self._gaps, _ACCURACY[problem.request.effort])
 
+    @torch.inference_mode()
     def result(
         self,
         network: UserNetwork | None,
@@ -115,7 +109,7 @@ class Reporter:
                 and measured.error.value > 1e-11 * measured.target_norm
             ):
                 share = estimate.uncertainty / estimate.value if estimate.value else 1.0
-                message = f"The {norm} error did not settle on {measured.points:,} points: it is uncertain by {share:.0%} or more."
+                message = f"The {norm} error did not settle on {measured.points:,} points: ±{share:.0%} or more."
                 warnings.append(JobWarning(code="error_unsettled", message=message))
         if self.problem.edges is not None and len(self.problem.edges) > MAX_PANELS // 2:
             message = "The target oscillates faster than the quadrature can follow everywhere. See `error_uncertainty`."

@@ -26,11 +26,12 @@ class Target:
         blocks = points.split(self._block_rows)
         return torch.cat([self.trace(block, [self._result])[0] for block in blocks])
 
+    @torch.inference_mode(False)
     def with_gradient(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """Autograd sees neither jumps nor kinks: `regularity` looks for those."""
         values, gradients = [], []
         for block in points.split(self._block_rows):
-            leaf = block.detach().requires_grad_()
+            leaf = block.detach().clone().requires_grad_()
             (value,) = self.trace(leaf, [self._result])
             values.append(value.detach())
             gradients.append(gradient_of(value, leaf))

@@ -11,17 +11,16 @@ from ridgelab_numerics.measuring import Measurement, Meter
 from ridgelab_numerics.methods import METHODS
 from ridgelab_numerics.methods.oga import orthogonal_greedy
 from ridgelab_numerics.problem import Problem
-from ridgelab_numerics.quadrature.panels import even_edges, panel_rule
-from ridgelab_numerics.quadrature.scattered import scattered_rule
 from ridgelab_numerics.solver.projection import Shallow
 from ridgelab_schemas.model import Model
 from ridgelab_schemas.result import HistoryRow, Stopped
 
 _VALIDATING_STREAM = 0
 _VALIDATING_ACCURACY = 6e-3
-# Heuristics, as multiples of the network's own rounding error: nothing is left to gain, and little is.
-_AT_FLOOR, _NEAR_FLOOR = 16, 1e4
-_STALLED = 0.9
+# Heuristics, as multiples of the rounding of the target's values. At the first nothing is left to gain. Below the
+# second, but never above a relative error of the third, a stage that stalls has met the neurons' own rounding.
+_AT_FLOOR, _NEAR_FLOOR, _HIGHEST_FLOOR = 256, 1e6, 1e-6
+_STALLED, _WORSE = 0.9, 1.02
 
 
 class State(Model):
@@ -66,24 +65,27 @@ class Training:
             return "tolerance"
         return "width" if width >= self.problem.request.width else None
 
+    @torch.inference_mode()
     def advance(self) -> None:
         problem, state, request = self.problem, self.state, self.problem.request
         halfway_stages = problem.domain.dim > 1 and request.effort != "quick"
         width = next_width(state.trail, request.width, self.goal and self.goal / 1.02, halfway_stages)
-        before = state.trail[-1][1] if state.trail else math.inf
         stage = METHODS[request.method](problem, self.network, width)
         network, measured = self._best(stage.networks)
-        if self.network and measured.error.value > _STALLED * before:
-            if before < _NEAR_FLOOR * self._rounding(self.network):
+        floor = problem.domain.resolution * measured.target_norm
+        if self.network and measured.error.value > _STALLED * (before := state.trail[-1][1]):
+            if before < min(_NEAR_FLOOR * floor, _HIGHEST_FLOOR * measured.target_norm):
                 state.at_floor = True
                 return
-            if measured.error.value > 1.05 * before and request.method == "auto" and problem.domain.dim > 1:
-                # Refinement overfitted. Greedy growth moves no neuron, so it cannot lose what the last stage had.
-                network, measured = self._best([network, *orthogonal_greedy(problem, self.network, width).networks])
-        self.network, state.points = network, stage.points
+            if measured.error.value > _WORSE * before:
+                # Overfitting or cancellation spoilt the stage. Greedy growth moves no neuron, so it is safe from both.
+                is_worth_trying = request.method == "auto" and problem.domain.dim > 1
+                greedy = orthogonal_greedy(problem, self.network, width).networks if is_worth_trying else []
+                network, measured = self._best([network, self.network, *greedy])
+        state.at_floor = measured.error.value <= _AT_FLOOR * floor
+        self.network, state.points = network if state.at_floor else _padded(network, width), stage.points
         state.trail.append((width, measured.error.value))
         state.uncertainty, state.target_norm = measured.error.uncertainty, measured.target_norm
-        state.at_floor = len(network.neurons) < width or measured.error.value <= _AT_FLOOR * self._rounding(network)
 
     def checkpoint(self) -> str:
         if self.network:
@@ -95,20 +97,9 @@ class Training:
         measured = [(network, self._meter.measure(UserNetwork(self.problem, network))) for network in networks]
         return min(measured, key=lambda m: (max(m[1].error.value, 1e-14 * m[1].target_norm), len(m[0].neurons)))
 
-    def _rounding(self, network: Shallow) -> float:
-        """Roughly the error, in the job's norm, of evaluating this network in float64 in the user's coordinates."""
-        problem, domain = self.problem, self.problem.domain
-        rule = (
-            panel_rule(even_edges(16, domain.device), 4)
-            if domain.dim == 1
-            else scattered_rule(domain, [], 256, problem.random(0))
-        )
-        arguments = torch.addmm(network.neurons[:, -1], rule.points, network.neurons[:, :-1].T)
-        lengths = network.neurons.norm(dim=1)
-        # Each term's own rounding, and that of its argument.
-        terms = problem.dictionary.activate(arguments, problem.order).abs() * lengths**problem.order
-        if problem.dictionary.differentiability > problem.order:
-            terms += problem.dictionary.activate(arguments, problem.order + 1).abs() * lengths ** (problem.order + 1)
-        size = float(rule.weights @ (terms * network.coefficients).square().sum(1)) ** 0.5
-        slope_units = max(1.0, 1 / float(domain.half_sides.min())) ** problem.order
-        return domain.resolution / 4 * size * problem.survey.scale * math.sqrt(domain.volume) * slope_units
+
+def _padded(network: Shallow, width: int) -> Shallow:
+    """With idle copies of neurons, so that a stage that gained nothing still shows as a row: a plateau."""
+    copies = torch.arange(width, device=network.neurons.device) % len(network.neurons)
+    idle = width - len(network.neurons)
+    return Shallow(network.neurons[copies], torch.nn.functional.pad(network.coefficients, (0, idle)))

@@ -11,11 +11,11 @@ import numpy as np
 from ridgelab_numerics.dictionaries import Relu
 from ridgelab_numerics.methods.stage import Stage, point_count
 from ridgelab_numerics.problem import Problem
+from ridgelab_numerics.solver.exact_forms import exact_fit
 from ridgelab_numerics.solver.factoring import Precision
-from ridgelab_numerics.solver.polynomials import polynomial_neurons
-from ridgelab_numerics.solver.projection import Fit, Shallow, project, project_fully
+from ridgelab_numerics.solver.projection import Fit, Shallow, project, project_fully, project_roughly
 from ridgelab_numerics.solver.refinement import Refiner
-from ridgelab_numerics.solver.rows import Sample, draw_sample
+from ridgelab_numerics.solver.rows import draw_sample
 from ridgelab_numerics.solver.selection import drop_needless, grow, prune
 from ridgelab_numerics.solver.splines import fit_spline
 
@@ -53,7 +53,7 @@ def grow_and_refine(problem: Problem, previous: Shallow | None, width: int) -> S
     effort, dictionary = EFFORTS[problem.request.effort], problem.dictionary
     rivals = []
     if problem.domain.dim == 1 and isinstance(dictionary, Relu) and width > dictionary.power:
-        rivals.append(fit_spline(problem, dictionary.power, width, effort.spline_rounds))
+        rivals.append(fit_spline(problem, dictionary.power, width, min(effort.spline_rounds, width // 2)))
         if width > _SPLINES_ALONE_ABOVE:
             assert problem.edges is not None
             return Stage(rivals, 10 * (width + len(problem.edges)))
@@ -65,11 +65,11 @@ def _search(problem: Problem, previous: Shallow | None, width: int, effort: Effo
     parameters = width * (problem.domain.dim + 1)
     neurons = previous.neurons if previous else problem.domain.center.new_empty(0, problem.domain.dim + 1)
     sample = draw_sample(problem, point_count(problem, effort.search_points * parameters), neurons, random)
-    if exact := _exact_polynomial(problem, sample, range(len(neurons) + 1, width + 1), random):
+    if exact := exact_fit(problem, sample, range(len(neurons) + 1, width + 1), random):
         return exact
     refiner = Refiner(blur=0.5 * width ** (-1 / min(problem.domain.dim, 2)))
     surplus = math.ceil(effort.surplus * math.sqrt(width * min(width, _FULL_SURPLUS_WIDTH)))
-    fit = _restart(sample, previous) if previous else None
+    fit = project_roughly(sample, previous.neurons) if previous else None
     for attempt in range(math.ceil(effort.rounds * min(1, _FULL_ROUNDS_PARAMETERS / parameters))):
         extra = math.ceil(surplus / 2) if attempt else surplus
         trial = grow(problem, sample, fit, width + extra - (len(fit.neurons) if fit else 0), effort.choice, random)
@@ -85,21 +85,3 @@ def _search(problem: Problem, previous: Shallow | None, width: int, effort: Effo
         sample = draw_sample(problem, point_count(problem, 0), fit.neurons, random)
     final = project(sample, fit.neurons, fit.ridge / 10, Precision.resolving(min(1e-10, 1e-3 * fit.depth)))
     return project_fully(sample, fit.neurons) if final.error < fit.error / 4 else final
-
-
-def _restart(sample: Sample, previous: Shallow) -> Fit:
-    fit = project(sample, previous.neurons, 1e-14 * sample.size, Precision.DOUBLE)
-    return (
-        fit if fit.precision is not Precision.TWO_PASS and fit.depth > 1e-9 else project_fully(sample, previous.neurons)
-    )
-
-
-def _exact_polynomial(problem: Problem, sample: Sample, widths: range, random: np.random.Generator) -> Fit | None:
-    if not isinstance(problem.dictionary, Relu):
-        return None
-    for neurons in polynomial_neurons(problem.dictionary, sample, widths, random):
-        if project(sample, neurons, 0.0, Precision.DOUBLE).error <= 1e-6 * sample.size:
-            fit = project_fully(sample, neurons)
-            if fit.is_exact:
-                return fit
-    return None

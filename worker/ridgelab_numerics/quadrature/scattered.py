@@ -11,7 +11,7 @@ from torch.special import ndtr, ndtri
 from ridgelab_numerics.domain import Box, Domain
 from ridgelab_numerics.quadrature.rule import Quadrature
 from ridgelab_numerics.quadrature.sobol import sobol
-from ridgelab_numerics.survey.features import Focus
+from ridgelab_numerics.survey.foci import Focus
 
 _FOCUSED_SHARE = 0.5
 

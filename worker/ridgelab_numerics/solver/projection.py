@@ -13,7 +13,7 @@ from ridgelab_numerics.solver.rows import Sample
 # Heuristics: the shares of the squared error that the penalty on coefficients, and rounding, may add.
 _PENALTY_SHARE = 3e-3
 _ROUNDING_SHARE = 0.03
-_EXACT = 4e-15
+_EXACT_ULPS = 48
 
 
 class Shallow(NamedTuple):
@@ -61,7 +61,7 @@ class Fit:
 
     @property
     def is_exact(self) -> bool:
-        return self.depth < _EXACT**2
+        return self.depth < (_EXACT_ULPS * self.sample.dictionary.domain.resolution) ** 2
 
     def loss(self, ridge: float) -> float:
         return self.error + ridge * self.coefficient_size
@@ -81,6 +81,12 @@ def project(sample: Sample, neurons: Tensor, ridge: float, precision: Precision,
     factor, lengths = factor_columns(columns, ridge, precision)
     coefficients = torch.linalg.solve_triangular(factor[:-1, :-1].T, factor[-1:, :-1].T, upper=True)[:, 0]
     return _assess(sample, Shallow(neurons, coefficients), factor[:-1, :-1], lengths[:-1], precision, blur)
+
+
+def project_roughly(sample: Sample, neurons: Tensor) -> Fit:
+    """One pass in float64, unless the error turns out too small for that."""
+    fit = project(sample, neurons, 1e-14 * sample.size, Precision.DOUBLE)
+    return fit if fit.depth > 1e-9 else project_fully(sample, neurons)
 
 
 def project_fully(sample: Sample, neurons: Tensor) -> Fit:

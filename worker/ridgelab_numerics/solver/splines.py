@@ -18,7 +18,7 @@ from scipy.optimize import linear_sum_assignment
 from ridgelab_numerics.domain import make_domain
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.quadrature.panels import even_edges, merge_edges, panel_rule
-from ridgelab_numerics.solver.polynomials import ridge_polynomial
+from ridgelab_numerics.solver.exact_forms import ridge_polynomial
 from ridgelab_numerics.solver.projection import Shallow
 
 Array = NDArray[np.float64]
@@ -26,6 +26,7 @@ Array = NDArray[np.float64]
 _GAUSS_ORDER = 10
 _DENSITY_PANELS = 64
 _SETTLED = 2e-3
+_ROUNDING = 2e-32
 
 
 class _Spline(NamedTuple):
@@ -34,18 +35,26 @@ class _Spline(NamedTuple):
     """Squared."""
     neurons: Array
     coefficients: Array
-    loss: float
-    """The squared error, with what the neurons will lose by cancelling each other."""
+    rounding: float
+    """The squared error that the neurons will add by cancelling each other."""
+
+    @property
+    def loss(self) -> float:
+        return float(self.cell_errors.sum()) + self.rounding
 
 
 def fit_spline(problem: Problem, power: int, width: int, rounds: int) -> Shallow:
     """k + 1 of the neurons pay for the polynomial. The others are knots, placed to give each cell the same error."""
     fitter, cells = _Fitter(problem, power), width - power
-    best = spline = fitter.fit(_equidistribute(*fitter.difficulty(), cells))
+    narrowest = 0.0
+    best = spline = fitter.fit(_equidistribute(*fitter.difficulty(), cells, narrowest))
     for _ in range(rounds):
+        if spline.rounding > spline.cell_errors.sum():
+            # Close knots need huge coefficients that cancel. Hold them apart.
+            narrowest = min(1 / cells, 32 * np.diff(spline.edges).min())
         # The constant halves each move, which keeps the knots from oscillating.
         masses = fitter.masses(spline.cell_errors) + 0.5
-        before, spline = spline, fitter.fit(_equidistribute(spline.edges, masses, cells))
+        before, spline = spline, fitter.fit(_equidistribute(spline.edges, masses, cells, narrowest))
         best = min(best, spline, key=lambda trial: trial.loss)
         if abs(spline.loss - before.loss) <= _SETTLED * before.loss:
             break
@@ -53,7 +62,9 @@ def fit_spline(problem: Problem, power: int, width: int, rounds: int) -> Shallow
     return Shallow(torch.tensor(best.neurons, device=device), torch.tensor(best.coefficients, device=device))
 
 
-def _equidistribute(edges: Array, masses: Array, cells: int) -> Array:
+def _equidistribute(edges: Array, masses: Array, cells: int, narrowest: float) -> Array:
+    for _ in range(3 if narrowest else 0):
+        masses = np.minimum(masses, np.diff(edges) * masses.sum() / (cells * narrowest))
     cumulative = np.r_[0, masses.cumsum()]
     return np.asarray(np.interp(np.linspace(0, cumulative[-1], cells + 1), cumulative, edges))
 
@@ -105,7 +116,7 @@ class _Fitter:
         cell_errors = np.bincount(cell, (right - design @ control) ** 2, len(edges) - 1)
         neurons, coefficients = _as_neurons(edges, knots, control, k)
         terms = coefficients**2 * (1 + neurons[:, 1]) ** (2 * k + 1) * (1 + self.problem.order * (k / half) ** 2)
-        return _Spline(edges, cell_errors, neurons, coefficients, cell_errors.sum() + 1e-31 * terms.sum())
+        return _Spline(edges, cell_errors, neurons, coefficients, _ROUNDING * terms.sum())
 
     def _snap(self, edges: Array) -> Array:
         """Put a knot on each of the formula's kinks and jumps, if there are knots enough."""
@@ -140,11 +151,12 @@ def _as_neurons(edges: Array, knots: Array, control: Array, k: int) -> tuple[Arr
     """The widest cell's polynomial, and knots that face away from it: steep ends then cancel with nothing."""
     widest = int(np.diff(edges).argmax())
     middle = edges[widest : widest + 2].mean()
-    spline = BSpline(knots, control, k)
-    taylor = [float(spline(middle, order)) / math.factorial(order) for order in range(k + 1)]
+    taylor = [float(BSpline(knots, control, k)(middle))]
     for degree in range(k, 0, -1):
         control = np.diff(control) * degree / (knots[degree + 1 : -1] - knots[1 : -degree - 1])
         knots = knots[1:-1]
+        # From the very differences that give the jumps: a second rounding would grow like (1/h)^k across the domain.
+        taylor.append(float(BSpline(knots, control, degree - 1)(middle)) / math.factorial(len(taylor)))
     sides = np.where(np.arange(len(edges) - 2) < widest, -1.0, 1.0)
     outside, polynomial = ridge_polynomial(np.array(taylor), middle)
     neurons = np.vstack([outside, np.c_[sides, -sides * edges[1:-1]]])

@@ -75,7 +75,7 @@ def _distinct_planes(normals: Tensor, points: Tensor) -> Tensor:
     normals = torch.ones_like(normals) if points.shape[1] == 1 else normals / normals.norm(dim=1, keepdim=True)
     planes = torch.cat([normals, -(normals * points).sum(1, keepdim=True)], 1)
     planes = planes[planes.isfinite().all(1)]
-    is_repeat = (torch.cdist(planes, planes, p=torch.inf) < 1e-13).tril(-1).any(1)
+    is_repeat = (torch.cdist(planes, planes, p=torch.inf) < 1e-13 * points.shape[1] ** 1.5).tril(-1).any(1)
     return planes[~is_repeat]
 
 
@@ -84,8 +84,9 @@ def _can_misbehave(program: Program, index: int) -> bool:
     if operation not in ("divide", "pow"):
         return operation in _SIGNALS
     second = program.instructions[operands[1]]
-    is_harmless = operation == "divide" or (second.value.is_integer() and 0 <= second.value < 64)
-    return not (second.operation == "constant" and is_harmless)
+    if second.operation != "constant":
+        return True
+    return operation == "pow" and not (second.value.is_integer() and 0 <= second.value < 64)
 
 
 def _starts(signals: Tensor, each: int, dim: int) -> tuple[Tensor, Tensor]:

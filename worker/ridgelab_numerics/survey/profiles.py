@@ -22,11 +22,18 @@ class Profile:
     """A quantity at distances SCALES on both sides of each point: shape (points, scales, 2). NaN where not trusted."""
 
     values: Tensor
+    noise: Tensor
+    """For each point, the least difference that rounding cannot explain."""
 
     @property
     def innermost(self) -> Tensor:
         """For each point, the index of the finest scale that can be trusted."""
         return (self.values.isfinite().all(2) * torch.arange(len(SCALES))).argmax(1)
+
+    @property
+    def loses_digits(self) -> bool:
+        """Whether rounding spoils the quantity near some point, as in 0/0."""
+        return bool((SCALES[self.innermost] > 1e-10).any())
 
     def at(self, indices: Tensor) -> Tensor:
         return self.values[torch.arange(len(self.values)), indices.clamp_min(0)]
@@ -37,10 +44,7 @@ class Profile:
         height = inner.amax(1, keepdim=True) - self.values.amax(2)
         if dips_too:
             height = torch.maximum(height, self.values.amin(2) - inner.amin(1, keepdim=True))
-        # The two sides of a jump each differ from the other: that alone is no peak.
-        is_step = (inner[:, :1] - inner[:, 1:]).abs() > 0.5 * height
-        height = torch.where(is_step & (self.growth()[0] < 0.01)[:, None], 0, height)
-        unresolved = (height[:, 1:] > _PLATEAU * height[:, :-1]) & (height[:, :-1] > _FAINTEST)
+        unresolved = (height[:, 1:] > _PLATEAU * height[:, :-1]) & (height[:, :-1] > self.noise[:, None])
         return torch.where(unresolved, SCALES[1:], torch.inf).amin(1)
 
     def growth(self) -> tuple[Tensor, Tensor]:
@@ -54,7 +58,7 @@ class Profile:
     def jumps(self) -> Tensor:
         """Whether the two sides stay apart, by a steady amount, down to the finest scales."""
         gaps = torch.stack([self.at(self.innermost - 2 - 5 * i).diff(dim=1)[:, 0].abs() for i in range(3)])
-        return (gaps.amin(0) > 0.7 * gaps.amax(0)) & (gaps.amin(0) > _FAINTEST)
+        return (gaps.amin(0) > 0.7 * gaps.amax(0)) & (gaps.amin(0) > self.noise)
 
 
 def profiles(target: Target, domain: Domain, points: Tensor, scale: float) -> tuple[Profile, Profile]:
@@ -76,4 +80,5 @@ def profiles(target: Target, domain: Domain, points: Tensor, scale: float) -> tu
     # Inside the first scale that rounding spoils, agreement is luck.
     trusted &= (~trusted & (SCALES[:, None] < 1e-2)).cumsum(2) == 0
     values, slopes = torch.where(trusted, plain, torch.nan)
-    return Profile(values), Profile(slopes)
+    floors = 8 * torch.where(trusted, noise, 0).amax((2, 3)) + _FAINTEST
+    return Profile(values, floors[0]), Profile(slopes, floors[1])

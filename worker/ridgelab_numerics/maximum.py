@@ -1,0 +1,39 @@
+"""The largest error, by a local search. It can only fall short of the true maximum."""
+
+import torch
+from torch import Tensor
+
+from ridgelab_numerics.descent import approach_zero
+from ridgelab_numerics.export import UserNetwork
+from ridgelab_numerics.problem import Problem
+
+_STARTS = 32
+
+
+def largest_error(problem: Problem, network: UserNetwork | None, worst_points: Tensor) -> float:
+    """Search from the worst points measured, the corners beyond them, the landmarks and, in 1-D, the knots."""
+    domain, scale = problem.domain, problem.survey.scale
+
+    def errors(points: Tensor, check_rounding: bool = True) -> Tensor:
+        user = domain.to_user(points)
+        values = problem.target(user)
+        sizes = (values - network(user) if network else values).abs().nan_to_num(0.0, 0.0)
+        if not check_rounding:
+            return sizes
+        noise = (problem.target.perturbed()(user) - values).abs()
+        return torch.where((noise <= 0.05 * sizes) | (noise <= 1e3 * domain.resolution * scale), sizes, 0)
+
+    def reciprocal(points: Tensor) -> Tensor:
+        return (scale / errors(points.flatten(0, 1), check_rounding=False)).clamp_max(1e300).view(points.shape[:2])
+
+    worst, special = domain.from_user(worst_points), problem.survey.landmarks.to(domain.device)
+    if domain.dim == 1 and network:
+        knots = problem.dictionary.breakpoints(network.reference.neurons)
+        special = torch.cat([special, knots[:, None], knots.new_tensor([[-1], [1]])])
+    nudge = 64 * domain.resolution
+    points = domain.project(torch.cat([worst, 1e9 * worst, special + nudge, special - nudge]))
+    starts = errors(points).topk(_STARTS)
+    spacing = 0.2 * (len(network) if network else 1) ** (-1 / min(domain.dim, 2))
+    step, iterations = (spacing / 8, 3) if domain.dim == 1 else (spacing, 10)
+    found, _ = approach_zero(reciprocal, domain, points[starts.indices], step, 1e-3 * spacing, iterations)
+    return float(torch.maximum(starts.values[0], errors(found).max()))
