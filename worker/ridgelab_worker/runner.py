@@ -11,7 +11,7 @@ from ridgelab_worker.messages import MESSAGE, Fault, Message, Order
 from ridgelab_worker.slots import Slot
 
 # By default an idle OpenMP thread spins for milliseconds, and two runners on the same cores starve each other.
-_THREAD_MANNERS = {"GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "200us", "OPENBLAS_THREAD_TIMEOUT": "18"}
+_THREAD_MANNERS = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "200us", "OPENBLAS_THREAD_TIMEOUT": "18"}
 
 
 class Runner:
