@@ -45,9 +45,8 @@ def fill(client, database):
         return batches, connection.scalars(select(jobs.c.id)).all()
 
 
-def main(url=None):
-    settings = {"database_url": url} if url else {}
-    with tempfile.TemporaryDirectory() as folder, LocalServer(Path(folder), **settings) as server:
+def main(url=""):
+    with tempfile.TemporaryDirectory() as folder, LocalServer(Path(folder), database_url=url) as server:
         database = Database(url or f"sqlite:///{server.home}/ridgelab.db")
         with database.write() as connection:
             token = users.add(connection, "reader")

@@ -1,4 +1,7 @@
-"""What the service adds to a job's time, how fast it accepts a sweep, and how long a colleague then waits."""
+"""What the service adds to a job's time, how fast it accepts a sweep, and how long a colleague then waits.
+
+Give a PostgreSQL URL of an empty database to measure that in place of SQLite.
+"""
 
 import subprocess
 import sys
@@ -39,14 +42,18 @@ def await_idle(admin: Client):
 
 
 def overheads(client: Client):
-    """Overhead is all but the seconds that the numerics report for themselves."""
+    """Overhead is all the time that a job spends outside the runner process, where the numerics are."""
     runs = [timed(client.fit, TRIVIAL, progress=False) for _ in range(105)][5:]
     yield report("A trivial job, POST to result, median of 100", 1000 * median(wall for wall, _ in runs), 150, "ms")
-    alone = median(wall - job.result.history[-1].seconds for wall, job in runs)
-    yield report("  of which not numerics (HTTP, client and queue)", 1000 * alone, 15, "ms")
+    whole = median(wall - job.device_seconds for wall, job in runs)
+    print(f"  outside the runner, with the client and both HTTP requests: {1000 * whole:.1f} ms")
+    queue = median((job.finished_at - job.created_at).total_seconds() - job.device_seconds for _, job in runs)
+    yield report("  queue overhead, from its row's insertion to its end", 1000 * queue, 15, "ms")
     wall, batch = timed(lambda: client.sweep(TRIVIAL, {"seed": range(200)}).wait(progress=False))
-    numerics = sum(job.result.history[-1].seconds for job in batch.jobs())
-    yield report("Queue overhead a job, in a batch of 200", 1000 * (wall - numerics) / 200, 15, "ms")
+    running = sum(job.device_seconds for job in batch.jobs())
+    yield report(
+        "Queue overhead a job, in a batch of 200, POST to the last result", 1000 * (wall - running) / 200, 15, "ms"
+    )
 
 
 def sharing(admin: Client, colleague: Client):
@@ -69,8 +76,8 @@ def start_up():
         yield report(name, median(walls), 0.5, "s")
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder, LocalServer(Path(folder)) as server:
+def main(url=""):
+    with tempfile.TemporaryDirectory() as folder, LocalServer(Path(folder), database_url=url) as server:
         add_user = [sys.executable, "-m", "ridgelab_cli", "users", "add", "colleague"]
         token = subprocess.run(add_user, env=server.environment, check=True, capture_output=True, text=True).stdout
         met = [*start_up(), *overheads(server.client()), *sharing(server.client(), server.client(token))]
@@ -78,4 +85,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -7,6 +7,8 @@ from typing import Any
 
 Row = dict[str, Any]
 
+_PROSE = {"hypothesis", "methods", "provenance"}
+
 
 def orders(history: Sequence[Mapping[str, Any]]) -> list[float | None]:
     """For each row, the exponent a of width^-a since the row before."""
@@ -32,11 +34,10 @@ def job_rows(job: Mapping[str, Any], history: bool) -> list[Row]:
         {**shared, **dict(_flat(stage)), "order": order, "last": False}
         for stage, order in zip(stages, orders(stages), strict=True)
     ] or [shared]
-    result.pop("provenance", None)
     if result:
         result["warnings"] = " ".join(warning["code"] for warning in result["warnings"])
-    rows[-1] |= {**dict(_flat(result)), "last": True, "problem": job["problem"] and job["problem"]["detail"]}
-    rows[-1].pop("rate.hypothesis", None)
+    outcome = {name: value for name, value in _flat(result) if _PROSE.isdisjoint(name.split("."))}
+    rows[-1] |= {**outcome, "last": True, "problem": job["problem"] and job["problem"]["detail"]}
     return rows if history else rows[-1:]
 
 

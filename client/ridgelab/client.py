@@ -1,7 +1,7 @@
 """The entry point for scripts."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -14,10 +14,11 @@ from ridgelab.transport import Transport, encode, parse
 from ridgelab_schemas.batch import Plan
 from ridgelab_schemas.home import Home
 from ridgelab_schemas.job import State
+from ridgelab_schemas.request import JobRequest
 from ridgelab_schemas.status import Status
 
 Grid = Mapping[str, Iterable[Any]]
-Requests = RequestLike | Sequence[RequestLike]
+Requests = RequestLike | Iterable[RequestLike]
 
 
 class Client:
@@ -92,7 +93,7 @@ class Client:
 
 
 def _batch_body(requests: Requests, grid: Grid | None, fields: Mapping[str, Any]) -> dict[str, Any]:
-    if isinstance(requests, str) or not isinstance(requests, Sequence):
+    if isinstance(requests, str | Mapping | JobRequest):
         axes = {
             "dictionary.power" if path == "power" else path: values if isinstance(values, str) else list(values)
             for path, values in (grid or {}).items()

@@ -1,5 +1,6 @@
 """HTTP to one server: where it is, the token, and retries."""
 
+import logging
 import os
 import uuid
 from collections.abc import Mapping
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from ridgelab.errors import RequestRefused, RidgelabError, ServerUnreachable
 from ridgelab_schemas.home import Home
@@ -18,6 +19,9 @@ from ridgelab_schemas.problem import Problem
 Schema = TypeVar("Schema", bound=BaseModel)
 
 _PASSING_STATUSES = (502, 503, 504)
+_ATTEMPTS_IN_SILENCE = 6
+
+log = logging.getLogger("ridgelab")
 
 
 def encode(body: object) -> bytes:
@@ -69,10 +73,15 @@ class Transport:
             retry=retry_if_exception(self._may_pass),
             wait=wait_random_exponential(0.05, max=5),
             stop=stop_after_delay(self._patience),
+            before_sleep=self._mention_outage,
             reraise=True,
         )
         params = {name: value for name, value in query.items() if value is not None}
         return retrying(self._send, method, path, params=params, **options)
+
+    def _mention_outage(self, state: RetryCallState) -> None:
+        if state.attempt_number == _ATTEMPTS_IN_SILENCE and state.outcome:
+            log.warning("%s Trying again for up to %g s.", state.outcome.exception(), self._patience)
 
     def _may_pass(self, error: BaseException) -> bool:
         """A server that was never reached is more likely a wrong address than a restart."""

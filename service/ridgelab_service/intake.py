@@ -62,8 +62,9 @@ class Intake:
             faults = field_errors(error.errors(include_input=False, include_url=False), index)
             self._errors += faults if index is None else faults[:_ERRORS_PER_JOB]
             return 0
+        request.time_limit = request.time_limit or self.settings.time_limit
         entry = Entry.of(request, self.settings)
-        if request.time_limit and request.time_limit > self.settings.time_limit:
+        if request.time_limit > self.settings.time_limit:
             message = f"This server's limit is {self.settings.time_limit:g} s. Ask for less, then continue the job."
             self._errors.append(FieldError(field="time_limit", message=message, index=index))
         if self.memory and entry.memory_bytes > self.memory:

@@ -125,6 +125,8 @@ def lose(connection: Connection, which: ColumnElement[bool], cause: str) -> None
 
 
 def crash(connection: Connection, held: Claim, cause: str) -> None:
+    # The short lane has little memory, so the next attempt is made elsewhere.
+    connection.execute(update(jobs).where(THIS_JOB), {"job": held.number, "short": False})
     lose(connection, jobs.c.number == held.number, cause)
 
 

@@ -43,4 +43,6 @@ def fail(connection: Connection, job_number: int, code: str, detail: str) -> Non
 
 def cut_short(result_json: str, stopped: Stopped, *warnings: JobWarning) -> str:
     result = Result.model_validate_json(result_json)
-    return result.model_copy(update={"stopped": stopped, "warnings": [*result.warnings, *warnings]}).model_dump_json()
+    # A continued job starts from a result that may itself have been cut short.
+    kept = [warning for warning in result.warnings if warning.code != "time_limit"]
+    return result.model_copy(update={"stopped": stopped, "warnings": [*kept, *warnings]}).model_dump_json()

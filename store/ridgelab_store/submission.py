@@ -99,17 +99,22 @@ def admit(connection: Connection, settings: Settings, user_id: int, count: int, 
 def add_job(
     connection: Connection, settings: Settings, user_id: int, entry: Entry, key: Key, continues: str | None = None
 ) -> str:
-    """Queue a job; one that `continues` another starts with a copy of its checkpoint and networks."""
+    """Queue a job; one that `continues` another starts with a copy of its result, checkpoint and networks."""
     if repeat := earlier(connection, jobs, user_id, key):
         return repeat
-    source = connection.scalar(select(jobs.c.number).where(jobs.c.id == continues)) if continues else None
-    size = len(entry.request) + (sum(artifacts.sizes(connection, source).values()) if source else 0)
+    size, result = len(entry.request), None
+    if continues:
+        source = connection.execute(select(jobs.c.number, jobs.c.result).where(jobs.c.id == continues)).first()
+        if source is None:
+            raise Refusal("not_found", "The job to continue has just been deleted.")
+        result = source.result
+        size += len(result) + sum(artifacts.sizes(connection, source.number).values())
     admit(connection, settings, user_id, 1, size)
     number = _reserve_numbers(connection, 1)
-    row = entry.row(number=number, user_id=user_id, continues=continues, stored_bytes=size, **vars(key))
+    row = entry.row(number=number, user_id=user_id, continues=continues, result=result, stored_bytes=size, **vars(key))
     _insert(connection, [row], [entry], number)
-    if source:
-        artifacts.copy(connection, source, number)
+    if continues and source:
+        artifacts.copy(connection, source.number, number)
     return entry.id
 
 

@@ -22,7 +22,7 @@ def test_a_job_is_accepted_with_its_defaults_and_its_place(api):
     job = Job.model_validate_json(first.content)
     assert first.headers["Location"] == f"/v1/jobs/{job.id}"
     assert first.json()["request"]["dictionary"] == {"family": "relu", "power": 1}
-    assert (job.state, job.result) == ("queued", None)
+    assert (job.state, job.result, job.request.time_limit) == ("queued", None, 86400)
     assert second.json()["position"] > job.position >= 1
 
 

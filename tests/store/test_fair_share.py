@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -78,9 +79,10 @@ def test_a_sweep_of_short_jobs_leaves_the_lane_to_a_colleague(store, ada, bob):
     assert store.claim(LANE).user_id == bob.id
 
 
-def test_a_job_that_overran_the_lane_does_not_return_to_it(store, ada):
+@pytest.mark.parametrize("ending", [attempts.leave_short_lane, partial(attempts.crash, cause="it ran out of memory.")])
+def test_a_job_too_much_for_the_lane_does_not_return_to_it(store, ada, ending):
     job_id = store.submit(ada)
-    store(attempts.leave_short_lane, store.claim(LANE))
+    store(ending, store.claim(LANE))
     assert store.claim(LANE) is None
     assert store.claim().id == job_id
 

@@ -9,7 +9,6 @@ import tempfile
 import time
 import uuid
 
-import psycopg
 import pytest
 
 
@@ -62,6 +61,8 @@ class Postgres:
         self._run(program("pg_ctl"), "stop", "--wait", "--mode=immediate")
 
     def new_database(self):
+        import psycopg
+
         name, address = f"test_{uuid.uuid4().hex}", f"postgresql://lab@127.0.0.1:{self.port}"
         with psycopg.connect(f"{address}/postgres", autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")

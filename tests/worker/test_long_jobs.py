@@ -32,7 +32,10 @@ def test_a_cancelled_job_keeps_its_widths_and_can_go_on(client, hold):
 def test_a_timed_out_job_succeeds_with_its_best_network(client, hold):
     job = client.fit(SINE, labels=hold, time_limit=2)
     assert (job.result.stopped, job.network().width) == ("time_limit", 4)
-    assert "time_limit" in [warning.code for warning in job.result.warnings]
+    hurried = job.continue_to(8, time_limit=1e-9).wait()
+    assert (hurried.state, hurried.network()) == ("succeeded", job.network())
+    for result in (job.result, hurried.result):
+        assert [warning.code for warning in result.warnings].count("time_limit") == 1
 
 
 def test_a_continued_job_is_the_larger_job_without_the_repeated_work(client, tmp_path):

@@ -32,6 +32,8 @@ def test_the_choice_of_gpus(monkeypatch):
         find_devices("7")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
     assert find_devices(None) == find_devices("0")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "7")
+    assert find_devices(None) == find_devices("none")
 
 
 def test_one_worker_for_each_gpu_and_one_lane():

@@ -1,5 +1,6 @@
 """Which workers a machine should run, from its devices and the settings."""
 
+import logging
 import os
 import secrets
 import shutil
@@ -17,6 +18,8 @@ from ridgelab_store.workers import Worker
 # The rest is for CUDA contexts, the short lane and the operating system.
 _USABLE_SHARE = 0.85
 _SHORT_LANE_BYTES = 2 * 2**30
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,16 @@ def find_devices(gpus: str | None) -> list[Device]:
     """The chosen GPUs, or else the CPU. Asking the driver, not torch, takes no time and no GPU memory."""
     cpu = Device("cpu", psutil.virtual_memory().total)
     chosen = os.environ.get("CUDA_VISIBLE_DEVICES") if gpus is None else gpus
-    if chosen in ("", "-1", "none") or (chosen is None and not shutil.which("nvidia-smi")):
+    if chosen in ("", "-1", "none") or (gpus is None and not shutil.which("nvidia-smi")):
         return [cpu]
     command = ["nvidia-smi", "--query-gpu=index,name,memory.total,uuid", "--format=csv,noheader,nounits"]
     try:
         listing = subprocess.check_output([*command, *([f"--id={chosen}"] if chosen else [])], text=True, timeout=60)
     except (OSError, subprocess.SubprocessError) as error:
         cause = (getattr(error, "output", None) or str(error)).strip()
+        if gpus is None:
+            log.warning("nvidia-smi found no GPU, so jobs run on the CPU", extra={"cause": cause})
+            return [cpu]
         remedy = "Set RIDGELAB_GPUS to indices that nvidia-smi lists, or to `none` for the CPU."
         raise Refusal("no_gpu", f"nvidia-smi could not list the GPUs: {cause}\n{remedy}") from None
     return [
