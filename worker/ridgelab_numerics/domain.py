@@ -32,7 +32,7 @@ class Domain(ABC):
         return torch.addcmul(self.center, points, self.half_sides).clamp(self.low, self.high)
 
     def from_user(self, points: Tensor) -> Tensor:
-        return (points - self.center) / self.half_sides
+        return torch.div(points - self.center, self.half_sides)
 
     def describe(self, point: Tensor) -> str:
         """For messages: in the user's coordinates."""

@@ -13,6 +13,7 @@ from ridgelab_numerics.quadrature.panels import merge_edges, panel_rule
 from ridgelab_numerics.quadrature.rule import Quadrature
 from ridgelab_numerics.quadrature.scattered import scattered_rule
 from ridgelab_numerics.survey.definedness import require_isolated
+from ridgelab_schemas.events import JobError
 
 _REPLICATES = 8
 _FIRST_POINTS = 512
@@ -47,6 +48,11 @@ class Measurement:
     target_norm: float
     points: int
     worst_points: Tensor
+
+
+def require_finite(*numbers: float) -> None:
+    if not all(map(math.isfinite, numbers)):
+        raise JobError("overflow", "The target's norm or the network's weights overflow float64. Change the units.")
 
 
 class Meter:
@@ -155,5 +161,7 @@ class Meter:
             for mean, spread in zip(means[0].tolist(), spreads[0].tolist(), strict=True)
         ]
         order = self.problem.order
+        size = unit * math.sqrt(means[1, order])
+        require_finite(size, *(estimate.value for estimate in by_order))
         worst = table.points[residual.topk(min(_WORST_POINTS, len(residual))).indices]
-        return Measurement(by_order[order], by_order, unit * math.sqrt(means[1, order]), count, worst)
+        return Measurement(by_order[order], by_order, size, count, worst)

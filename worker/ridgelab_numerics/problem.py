@@ -13,6 +13,8 @@ from ridgelab_numerics.survey.features import Survey, survey_target
 from ridgelab_numerics.target import Target
 from ridgelab_schemas.request import JobRequest
 
+_TOLERATED_NOISE = 1e-7
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -32,6 +34,24 @@ class Problem:
     def random(self, *purpose: int) -> np.random.Generator:
         """Seeded by the request and the purpose alone, so that no stage depends on what ran before it."""
         return np.random.default_rng([self.request.seed, *purpose])
+
+    def training_values(self, points: Tensor, directions: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The target over its scale at user points, or its derivative along `directions`, and the weight to give it.
+
+        The weight is 1, but 0 where the target is undefined, and small where rounding has spoilt it.
+        """
+
+        def evaluate(target: Target) -> Tensor:
+            values = target(points) if directions is None else (target.with_gradient(points)[1] * directions).sum(1)
+            return values / self.survey.scale
+
+        values = evaluate(self.target)
+        trust = values.isfinite().double()
+        if self.survey.loses_digits:
+            unit = 1.0 if directions is None else 1 / float(self.domain.half_sides.min())
+            noise = (evaluate(self.target.perturbed()) - values).abs() / (values.abs() + unit)
+            trust = (1 / (1 + noise / _TOLERATED_NOISE)).nan_to_num(0.0)
+        return values.nan_to_num(0.0, 0.0, 0.0), trust
 
 
 def pose(request: JobRequest, device: torch.device) -> Problem:

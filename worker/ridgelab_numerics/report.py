@@ -1,6 +1,5 @@
 """From measurements to a result: every number that does not exist is null, with a warning that says why."""
 
-import math
 from functools import cache
 from importlib.metadata import version
 
@@ -9,7 +8,7 @@ import torch
 from ridgelab_numerics.device import device_name
 from ridgelab_numerics.export import UserNetwork
 from ridgelab_numerics.maximum import largest_error
-from ridgelab_numerics.measuring import Measurement, Meter
+from ridgelab_numerics.measuring import Measurement, Meter, require_finite
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.quadrature.panels import MAX_PANELS
 from ridgelab_numerics.rate import convergence_rate
@@ -63,8 +62,7 @@ class Reporter:
         l2, *h1 = measured.by_order
         largest = None if "Linf" in self._gaps else largest_error(problem, network, measured.worst_points)
         l1 = network.l1 if network else 0.0
-        if not all(map(math.isfinite, (size, l1, largest or 0.0, *(e.value for e in measured.by_order)))):
-            raise JobError("overflow", "The target's norm or the network's weights overflow float64. Change the units.")
+        require_finite(l1, largest or 0.0)
         errors = Errors(L2=l2.value, H1=h1[0].value if h1 else None, Linf=largest)
         width = len(network) if network else 0
         row = HistoryRow(width=width, error=error.value, errors=errors, network_l1=l1, seconds=seconds)

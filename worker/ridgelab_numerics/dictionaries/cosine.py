@@ -48,7 +48,7 @@ class Cosine(Dictionary):
         return exponent, f"The target has a finite spectral Barron norm of smoothness {self.smoothness:g}."
 
     def cost(self, weights: Tensor) -> Tensor:
-        return (1 + weights.norm(dim=1) / (2 * math.pi)) ** self.smoothness
+        return torch.pow(1 + weights.norm(dim=1) / (2 * math.pi), self.smoothness)
 
     def breakpoints(self, neurons: Tensor) -> Tensor:
         highest = float(neurons[:, 0].abs().max()) if len(neurons) else 0.0
@@ -73,4 +73,4 @@ class Cosine(Dictionary):
         along = (torch.arange(_LINE_POINTS, dtype=anchors.dtype, device=anchors.device) + 0.5) * (2 / _LINE_POINTS) - 1
         lines = clues.residual((along[:, None] * directions[:, None]).flatten(0, 1)).view(-1, _LINE_POINTS)
         peaks = torch.fft.rfft(lines, n=8 * _LINE_POINTS).abs().argmax(1, keepdim=True).double() * (math.pi / 8)
-        return peaks * directions / directions.square().sum(1, keepdim=True).clamp_min(1e-300)
+        return torch.div(peaks * directions, directions.square().sum(1, keepdim=True).clamp_min(1e-300))

@@ -70,7 +70,7 @@ class Relu(Dictionary):
 
     def _bias_limit(self, neurons: Tensor) -> Tensor:
         in_user_units = 2 * self.domain.radius * (neurons[:, :-1] / self.domain.half_sides).norm(dim=1)
-        return in_user_units.clamp_max(2 * math.sqrt(self.domain.dim))
+        return torch.clamp_max(in_user_units, 2 * math.sqrt(self.domain.dim))
 
 
 def _raise(values: Tensor, power: int) -> Tensor:

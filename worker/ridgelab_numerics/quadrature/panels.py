@@ -47,7 +47,7 @@ def resolving_edges(target: Target, domain: Domain, survey: Survey) -> Tensor:
     octaves = 0.5 ** torch.arange(1, 52, dtype=torch.float64)
     centers = [focus.center for focus in survey.foci]
     graded = [f.center + side * octaves[octaves >= f.finest] for f in survey.foci for side in (-1, 1)]
-    edges = merge_edges(domain, even_edges(_FIRST_PANELS, domain.device), -survey.creases[:, 1], *centers, *graded)
+    edges = merge_edges(domain, even_edges(_FIRST_PANELS, domain.device), survey.kinks, *centers, *graded)
     nodes, weights = legendre.leggauss(_ORDER)
     highest_modes = torch.tensor(legendre.legvander(nodes, _ORDER - 1)[:, -2:] * weights[:, None] * np.sqrt(_ORDER))
     lows, lengths, found = edges[:-1], edges.diff(), [edges]

@@ -40,13 +40,14 @@ def exact_fit(problem: Problem, sample: Sample, widths: range, random: np.random
     if not isinstance(problem.dictionary, Relu):
         return None
     creases = problem.survey.creases.to(problem.domain.device)
-    for kinks in (creases, creases[:0]) if len(creases) else (creases,):
-        for polynomial in (creases[:0], *_polynomials(problem.dictionary, sample, widths.stop, random)):
-            fewest = len(kinks) + len(polynomial)
-            # A crease may need a neuron on each side.
-            if fewest == 0 or fewest >= widths.stop or fewest + len(kinks) < widths.start:
+    polynomials = [creases[:0], *_polynomials(problem.dictionary, sample, widths.stop, random)]
+    # Each crease may need a neuron on one side or on both, or not be a bend at all.
+    for kinks in (creases, torch.cat([creases, -creases]), creases[:0]) if len(creases) else (creases,):
+        for polynomial in polynomials:
+            count = len(kinks) + len(polynomial)
+            if count < widths.start or min(len(kinks), len(creases)) + len(polynomial) >= widths.stop:
                 continue
-            neurons = problem.dictionary.normalise(torch.cat([kinks, -kinks, polynomial]))
+            neurons = problem.dictionary.normalise(torch.cat([kinks, polynomial]))
             if project(sample, neurons, 0.0, Precision.DOUBLE).error > 1e-6 * sample.size:
                 continue
             fit = project_fully(sample, neurons)

@@ -112,14 +112,14 @@ def _spanning_directions(points: Tensor, random: np.random.Generator) -> Tensor:
 
 def _rows(problem: Problem, rule: Quadrature, unit: float, directions: Tensor | None) -> Rows:
     domain, pad = problem.domain, torch.nn.functional.pad
-    blocks = rule.points.split(2**15)
-    if directions is None:
-        values = torch.cat([problem.target(domain.to_user(block)) for block in blocks])
-    else:
-        gradients = (problem.target.with_gradient(domain.to_user(block))[1] for block in blocks)
-        values = torch.cat([(g * v).sum(1) for g, v in zip(gradients, directions.split(2**15), strict=True)])
-    weights = rule.weights.sqrt() * unit * values.isfinite()
-    values = values.nan_to_num(0.0, 0.0, 0.0) / problem.survey.scale * weights
+    blocks = (slice(start, start + 2**15) for start in range(0, len(rule.points), 2**15))
+    parts = [
+        problem.training_values(domain.to_user(rule.points[b]), None if directions is None else directions[b])
+        for b in blocks
+    ]
+    values, trust = map(torch.cat, zip(*parts, strict=True))
+    weights = rule.weights.sqrt() * unit * trust
+    values = values * weights
     if directions is not None:
         directions = pad(directions.div_(domain.half_sides).mul_(weights[:, None]), (0, 1))
     return Rows(pad(rule.points, (0, 1), value=1.0), weights, values, directions)

@@ -14,6 +14,7 @@ from scipy import sparse
 from scipy.interpolate import BSpline
 from scipy.linalg import cho_solve_banded, cholesky_banded
 from scipy.optimize import linear_sum_assignment
+from torch import Tensor
 
 from ridgelab_numerics.domain import make_domain
 from ridgelab_numerics.problem import Problem
@@ -74,7 +75,7 @@ class _Fitter:
         assert problem.edges is not None
         self.problem, self.power, self.panels = problem, power, problem.edges.cpu()
         self.domain = make_domain(problem.request.domain, torch.device("cpu"))
-        self.switches = merge_edges(self.domain, -problem.survey.creases[:, 1]).numpy()[1:-1]
+        self.switches = merge_edges(self.domain, problem.survey.kinks).numpy()[1:-1]
 
     def masses(self, squared_errors: Array) -> Array:
         """With r the order of convergence, a cell's squared error goes as its length to the power 2r + 1."""
@@ -86,8 +87,9 @@ class _Fitter:
         edges = merge_edges(self.domain, self.panels, even_edges(_DENSITY_PANELS, self.panels.device))
         points, weights = panel_rule(edges, _GAUSS_ORDER)
         order, degree = self.problem.order, self.power - self.problem.order
-        values = self.problem.target.with_gradient(self.domain.to_user(points))[order].nan_to_num(0.0, 0.0, 0.0)
-        rows = (values.flatten() / self.problem.survey.scale * weights.sqrt()).view(-1, _GAUSS_ORDER).numpy()
+        values, roots = self._rows(points, weights, order)
+        trust = (roots / weights.sqrt().numpy()).reshape(-1, _GAUSS_ORDER).min(1, keepdims=True)
+        rows = (values * weights.sqrt().numpy()).reshape(-1, _GAUSS_ORDER) * trust
         nodes, node_weights = legendre.leggauss(_GAUSS_ORDER)
         modes = legendre.legvander(nodes, _GAUSS_ORDER - 1) * np.sqrt(
             np.outer(node_weights, np.arange(_GAUSS_ORDER) + 0.5)
@@ -102,21 +104,24 @@ class _Fitter:
         knots = np.r_[[-1.0] * k, edges, [1.0] * k]
         design = BSpline.design_matrix(nodes, knots, k)
         if self.problem.order:
-            values, slopes = self.problem.target.with_gradient(self.domain.to_user(points))
-            values, weights = torch.cat([values, slopes[:, 0]]), weights.repeat(2)
             derivative = BSpline.design_matrix(nodes, knots[1:-1], k - 1) @ _differences(knots, k) / half
             design = sparse.vstack([design, derivative], format="csr")
-        else:
-            values = self.problem.target(self.domain.to_user(points))
-        roots = (weights.sqrt() * values.isfinite()).numpy()
-        right = values.nan_to_num(0.0, 0.0, 0.0).numpy() / self.problem.survey.scale * roots
+        values, roots = np.hstack([self._rows(points, weights, order) for order in range(self.problem.order + 1)])
+        right = values * roots
         design.data *= np.repeat(roots, np.diff(design.indptr))
         control = _banded_least_squares(design, right, k)
         cell = np.searchsorted(edges, np.resize(nodes, len(right))) - 1
-        cell_errors = np.bincount(cell, (right - design @ control) ** 2, len(edges) - 1)
+        cell_errors = np.bincount(cell, (right - design @ control) ** 2, len(edges) - 1).astype(float)
         neurons, coefficients = _as_neurons(edges, knots, control, k)
         terms = coefficients**2 * (1 + neurons[:, 1]) ** (2 * k + 1) * (1 + self.problem.order * (k / half) ** 2)
         return _Spline(edges, cell_errors, neurons, coefficients, _ROUNDING * terms.sum())
+
+    def _rows(self, points: Tensor, weights: Tensor, order: int) -> tuple[Array, Array]:
+        """A derivative of the target, and the square roots of its weights."""
+        values, trust = self.problem.training_values(
+            self.domain.to_user(points), torch.ones_like(points) if order else None
+        )
+        return values.numpy(), (weights.sqrt() * trust).numpy()
 
     def _snap(self, edges: Array) -> Array:
         """Put a knot on each of the formula's kinks and jumps, if there are knots enough."""

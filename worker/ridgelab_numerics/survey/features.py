@@ -41,6 +41,11 @@ class Survey:
     unbounded_at: str | None
     loses_digits: bool
 
+    @property
+    def kinks(self) -> Tensor:
+        """In one dimension: where the creases are."""
+        return -self.creases[:, 1] * self.creases[:, 0]
+
 
 def survey_target(target: Target, domain: Domain) -> Survey:
     """Raises a JobError if the target is undefined on a region. `domain` is on the CPU."""

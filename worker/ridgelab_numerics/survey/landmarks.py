@@ -68,11 +68,21 @@ def find_landmarks(target: Target, domain: Domain, sample: Tensor) -> Landmarks:
     is_switch = torch.tensor([steps[index].operation in _SWITCHES for index in watched])[owners] & crossing
     leaf = points.clone().requires_grad_()
     normals = gradient_of(own_signal(leaf[:, None]), leaf) if is_switch.any() else points
+    normals = normals * torch.tensor([_live_side(target.program, index) for index in watched])[owners, None]
     return Landmarks(points, crossing, _distinct_planes(normals[is_switch], points[is_switch]))
 
 
+def _live_side(program: Program, index: int) -> int:
+    """The sign of the signal where a switch is on, as for t > 0 in max(0, t): the way that its neuron should face."""
+    operation, operands, _ = program.instructions[index]
+    if operation in ("minimum", "maximum"):
+        first_is_constant = program.instructions[operands[0]].operation == "constant"
+        return -1 if first_is_constant == (operation == "maximum") else 1
+    return -1 if operation in ("less", "less_equal") else 1
+
+
 def _distinct_planes(normals: Tensor, points: Tensor) -> Tensor:
-    normals = torch.ones_like(normals) if points.shape[1] == 1 else normals / normals.norm(dim=1, keepdim=True)
+    normals = normals / normals.norm(dim=1, keepdim=True)
     planes = torch.cat([normals, -(normals * points).sum(1, keepdim=True)], 1)
     planes = planes[planes.isfinite().all(1)]
     is_repeat = (torch.cdist(planes, planes, p=torch.inf) < 1e-13 * points.shape[1] ** 1.5).tril(-1).any(1)

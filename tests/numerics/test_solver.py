@@ -1,0 +1,63 @@
+"""The solver's parts, against NumPy and finite differences."""
+
+import numpy as np
+import pytest
+import torch
+from scipy.stats import qmc
+
+from ridgelab_numerics.device import default_device
+from ridgelab_numerics.problem import pose
+from ridgelab_numerics.quadrature.sobol import sobol
+from ridgelab_numerics.solver.factoring import Precision, factor_columns, pivots
+from ridgelab_numerics.solver.projection import project
+from ridgelab_numerics.solver.rows import draw_sample
+
+DEVICE = default_device()
+
+
+@pytest.mark.parametrize(
+    ("precision", "condition", "residual"),
+    [(Precision.SINGLE, 10, 1e-3), (Precision.DOUBLE, 1e5, 1e-6), (Precision.TWO_PASS, 1e12, 1e-12)],
+)
+def test_each_precision_solves_least_squares_to_its_depth(precision, condition, residual):
+    random = np.random.default_rng(0)
+    left, right = (
+        np.linalg.qr(random.standard_normal((3000, 200)))[0],
+        np.linalg.qr(random.standard_normal((200, 200)))[0],
+    )
+    matrix = left * np.geomspace(1, 1 / condition, 200) @ right
+    values = matrix @ random.standard_normal(200)
+    columns = torch.tensor(np.c_[matrix, values], dtype=precision.dtype, device=DEVICE)
+    factor = factor_columns(lambda: columns.split(700), 0.0, precision)[0].cpu().numpy()
+    solution = np.linalg.solve(factor[:-1, :-1].T, factor[-1, :-1])
+    assert np.linalg.norm(matrix @ solution - values) < residual * np.linalg.norm(values)
+
+
+def test_pivots_are_the_best_greedy_choices():
+    random = np.random.default_rng(1)
+    atoms, values = random.standard_normal((50, 12)) + 1, random.standard_normal(50)
+    expected = []
+    for _ in range(5):
+        others = [j for j in range(12) if j not in expected]
+        expected.append(min(others, key=lambda j: np.linalg.lstsq(atoms[:, [*expected, j]], values)[1][0]))
+    matrix, vector = (torch.tensor(part, device=DEVICE) for part in (atoms.T @ atoms, atoms.T @ values))
+    assert pivots(matrix, vector, 5, torch.full_like(vector, 1e-12), largest=True).tolist() == expected
+
+
+@pytest.mark.parametrize("norm", ["L2", "H1"])
+@pytest.mark.parametrize("dictionary", [{"power": 3}, {"power": 5}, {"family": "cosine"}])
+def test_the_gradient_matches_differences(make_request, dictionary, norm):
+    problem = pose(make_request("exp(x*y-z)", [[0, 1], [0, 2], [1, 4]], 4, dictionary=dictionary, norm=norm), DEVICE)
+    random = np.random.default_rng(2)
+    neurons, step = torch.tensor(random.standard_normal((2, 4, 4)) / 2, device=DEVICE)
+    sample = draw_sample(problem, 1024, neurons, random)
+    here, ahead, behind = (project(sample, neurons + h * step, 0.0, Precision.DOUBLE) for h in (0, 1e-5, -1e-5))
+    assert float((here.gradient * step).sum()) == pytest.approx((ahead.error - behind.error) / 4e-5, rel=1e-5)
+
+
+def test_sobol_points_are_even_and_extend_one_another():
+    def draw(count, start=0):
+        return sobol(count, 5, np.random.default_rng(3), DEVICE, start).cpu()
+
+    assert torch.equal(torch.cat([draw(512), draw(512, start=512)]), draw(1024))
+    assert qmc.discrepancy(draw(1024)) < 1.5 * qmc.discrepancy(qmc.Sobol(5, rng=0).random(1024))
