@@ -4,10 +4,16 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Annotated, Any, NoReturn
 
-from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, ValidationError
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
-Integer = Annotated[int, Strict()]
+
+def _whole(value: Any) -> Any:
+    """Spreadsheets and NumPy write 64 as 64.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+
+
+Integer = Annotated[int, Strict(), BeforeValidator(_whole)]
 Real = Annotated[float, Strict()]
 
 _MAX_ERRORS = 20
@@ -19,8 +25,18 @@ _MESSAGES = {
 }
 
 
+def _standard_bounds(schema: dict[str, Any]) -> None:
+    """For bounds that follow a validator, as an Integer's do, pydantic writes its own names into the JSON schema."""
+    for field in schema.get("properties", {}).values():
+        for own, standard in {"ge": "minimum", "le": "maximum", "lt": "exclusiveMaximum"}.items():
+            if own in field:
+                field[standard] = field.pop(own)
+
+
 class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, json_schema_extra=_standard_bounds
+    )
 
 
 def omitted_if_none() -> Any:
@@ -44,8 +60,7 @@ class FieldError(Model):
     """In a batch: the job at fault, counting from 0."""
 
     def __str__(self) -> str:
-        job = "" if self.index is None else f"job {self.index}, "
-        return f"{job}{self.field}: {self.message}"
+        return f"{self.field}: {self.message}"
 
 
 def field_errors(errors: Iterable[Mapping[str, Any]], index: int | None = None) -> list[FieldError]:

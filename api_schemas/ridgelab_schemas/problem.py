@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ridgelab_schemas.model import FieldError, Model, omitted_if_none
 
-_ERRORS_IN_DETAIL = 5
+_SHOWN = 10
 
 
 class Problem(Model):
@@ -30,6 +30,14 @@ class Refusal(Exception):
 
 
 def invalid(errors: Sequence[FieldError], code: str = "invalid_request") -> Refusal:
-    hidden = len(errors) - _ERRORS_IN_DETAIL
-    lines = [*map(str, errors[:_ERRORS_IN_DETAIL]), *([f"and {hidden:,} more in `errors`."] if hidden > 0 else [])]
-    return Refusal(code, "\n".join(lines), errors)
+    """The detail tells each mistake once, since in a grid one mistake spoils many jobs."""
+    mistakes: dict[str, list[int]] = {}
+    for error in errors:
+        mistakes.setdefault(str(error), []).extend([] if error.index is None else [error.index])
+    lines = [f"In job {_some(jobs)}, {mistake}" if jobs else mistake for mistake, jobs in mistakes.items()]
+    return Refusal(code, _some(lines, "\n"), errors)
+
+
+def _some(items: Sequence[object], separator: str = ", ") -> str:
+    more = [f"and {len(items) - _SHOWN:,} more"] if len(items) > _SHOWN else []
+    return separator.join([*map(str, items[:_SHOWN]), *more])

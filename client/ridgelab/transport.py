@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from ridgelab.errors import RequestRefused, RidgelabError, ServerUnreachable
@@ -25,7 +25,10 @@ log = logging.getLogger("ridgelab")
 
 
 def encode(body: object) -> bytes:
-    return to_json(body, fallback=_from_numpy)
+    try:
+        return to_json(body, fallback=_from_numpy)
+    except PydanticSerializationError as error:
+        raise RidgelabError(f"A request holds only numbers, text, lists and dicts. {error}") from None
 
 
 def _from_numpy(value: Any) -> Any:

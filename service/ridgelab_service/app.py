@@ -17,6 +17,7 @@ def create_app(backend: Backend) -> FastAPI:
         responses=PROBLEMS,
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
+        redirect_slashes=False,
         redoc_url=None,
     )
     app.state.backend = backend

@@ -25,6 +25,8 @@ def backup(database: Database, path: Path) -> None:
     """A consistent copy of a live database. It takes its name only once it is whole."""
     if path.exists():
         raise Refusal("conflict", f"{path} exists. Choose a new name.")
+    if not path.parent.is_dir():
+        raise Refusal("not_found", f"There is no folder {path.parent}.")
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, path.name)
         if database.is_sqlite:

@@ -13,6 +13,7 @@ BASE = {"target": {"formula": "x"}, "domain": {"box": [[0, 1]]}, "width": 8}
 
 def test_defaults_survive_storage():
     request = JobRequest.model_validate(BASE)
+    assert JobRequest.model_validate(BASE | {"width": 8.0}).model_dump_json() == request.model_dump_json()
     assert (request.dictionary.power, request.norm, request.method, request.seed) == (1, "L2", "auto", 0)
     assert JobRequest.model_validate_json(request.model_dump_json()) == request
 
@@ -33,6 +34,9 @@ def test_defaults_survive_storage():
         ({"target": {"formula": "y"}}, "target.formula"),
         ({"width": 0, "barron": "off"}, "width"),
         ({"width": "8"}, "width"),
+        ({"width": 8.5}, "width"),
+        ({"width": 8192.0}, "width"),
+        ({"seed": 2.0**60}, "seed"),
         ({"tolerance": 0}, "tolerance"),
         ({"time_limit": math.nan}, "time_limit"),
         ({"seed": -1}, "seed"),

@@ -38,7 +38,7 @@ def test_every_bad_job_is_named_and_none_is_queued(api):
         ({"jobs": [SINE], **GRID}, 422, "either"),
         ({"base": SINE, "grid": {"seed": []}}, 422, "grid.seed"),
         ({"base": SINE, "grid": {"seed": 3}}, 422, "grid.seed"),
-        ({"base": SINE, "grid": {"dictionary.pwer": [1]}}, 422, "dictionary.pwer"),
+        ({"base": SINE, "grid": {"dictionary.pwer": [1] * 99}}, 422, "8, 9, and 89 more, dictionary.pwer"),
         ({"base": SINE, "grid": {"width.x": [1]}}, 422, "width"),
         ({"base": SINE, "grid": {"dictionary.power": [1, 2], "dictionary": [{}]}}, 422, "sets this too"),
         ({"base": SINE, "grid": {f"labels.{n}": ["a"] * 1000 for n in range(30)}}, 422, "Split it"),

@@ -5,9 +5,10 @@ import sys
 from support.lab import SINE, Lab
 
 
-def test_every_reference_resolves(api):
+def test_the_document_is_whole(api):
     spec = api.get("/openapi.json")
     assert set(re.findall(r'"#/components/schemas/([^"]+)"', spec.text)) <= set(spec.json()["components"]["schemas"])
+    assert spec.json()["components"]["schemas"]["JobRequest"]["properties"]["width"]["maximum"] == 4096
     assert api.get("/docs").status_code == 200
 
 
