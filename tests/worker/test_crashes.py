@@ -59,6 +59,13 @@ def test_a_killed_worker_s_job_resumes_from_its_last_stage(lab, client, hold, tm
     assert min(map(int, (tmp_path / "trace").read_text().split())) >= 4
 
 
+def test_a_frozen_runner_does_not_keep_its_job(lab, client, hold, tmp_path):
+    job = at_width_4(client, hold, tmp_path / "trace")
+    lab.worker().children()[0].suspend()
+    hold.file.unlink()
+    assert (job.wait(90).state, job.attempts) == ("succeeded", 2)
+
+
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL], ids=lambda stop: stop.name)
 def test_a_stopped_server_leaves_no_process_and_loses_nothing(lab, client, hold, tmp_path, stop):
     earlier = client.fit(SINE, width=16)

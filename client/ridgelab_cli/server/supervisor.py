@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -34,21 +35,26 @@ class Child:
             start_new_session=True,
             preexec_fn=partial(set_pdeathsig, "SIGKILL"),
         )
-        self._started_at = self._moving_at = time.monotonic()
+        self._started_at = time.monotonic()
         log.info("process started", extra={"child": self.name, "pid": self.process.pid})
 
-    def tend(self, frozen_seconds: float) -> None:
-        now = time.monotonic()
-        if self.process.poll() is not None:
-            if now - self._started_at > _LEAST_LIFE_SECONDS:
-                log.warning("process ended", extra={"child": self.name, "status": self.process.returncode})
-                self.start()
-        elif psutil.Process(self.process.pid).status() != psutil.STATUS_STOPPED:
-            self._moving_at = now
-        elif now - self._moving_at > frozen_seconds:
-            # It may hold SQLite's lock, which only its death releases.
-            log.warning("process frozen; killing it", extra={"child": self.name})
-            self.process.kill()
+    def restart_if_ended(self) -> None:
+        if self.process.poll() is not None and time.monotonic() - self._started_at > _LEAST_LIFE_SECONDS:
+            log.warning("process ended", extra={"child": self.name, "status": self.process.returncode})
+            self.start()
+
+
+def _kill_frozen(since: dict[psutil.Process, float], limit: float) -> dict[psutil.Process, float]:
+    """A stopped runner would keep its job, and a stopped worker SQLite's lock. Return since when each is stopped."""
+    now, frozen = time.monotonic(), {}
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if process.status() == psutil.STATUS_STOPPED:
+                frozen[process] = since.get(process, now)
+                if now - frozen[process] > limit:
+                    log.warning("process frozen; killing it", extra={"pid": process.pid})
+                    process.kill()
+    return frozen
 
 
 def supervise(stages: Sequence[Sequence[Child]], frozen_seconds: float) -> None:
@@ -61,9 +67,13 @@ def supervise(stages: Sequence[Sequence[Child]], frozen_seconds: float) -> None:
     children = [child for stage in stages for child in stage]
     for child in children:
         child.start()
+    frozen: dict[psutil.Process, float] = {}
+    next_search = 0.0
     while not received:
         for child in children:
-            child.tend(frozen_seconds)
+            child.restart_if_ended()
+        if time.monotonic() > next_search:
+            frozen, next_search = _kill_frozen(frozen, frozen_seconds), time.monotonic() + frozen_seconds / 5
         time.sleep(_ROUND_SECONDS)
     log.info("stopping; running jobs go back in the queue")
     for stage in reversed(stages):
