@@ -92,7 +92,12 @@ HELD_OUT = [
     _relu("rectified", "abs(cos(x))", _cube(1, 0, math.pi), 1, 4, _VARIATION),
     _relu("gauge-exponential", "exp(x)+2", _cube(1), 0, math.e + 2, "max(TV, (TV + |f(-1) + f(1)|) / 2)."),
     _relu(
-        "gauge-parabola", "x^2+7", _cube(1), 1, 6.5, "Kinks cost 4 and supply a constant up to 2; the rest costs half."
+        "gauge-raised-parabola",
+        "x^2+7",
+        _cube(1),
+        1,
+        6.5,
+        "Kinks cost 4 and supply a constant up to 2; the rest costs half.",
     ),
     _cosine("chord", "2*cos(3*x)+cos(15*x)", _cube(1), 1, 3 + 21 / (2 * math.pi), _WAVES),
     _cosine("tone", "sin(20*x+1)", _cube(1, 0, 1), 2, (1 + 10 / math.pi) ** 2, _WAVES),

@@ -79,7 +79,7 @@ class Certificate(Model):
     """In the user's coordinates. A point may occur more than once."""
     weights: list[float]
     values: list[str]
-    """The target at each point, to 40 digits: the weights can cancel more digits than a float has."""
+    """The target at each point, as decimals: the weights can cancel more digits than a float has."""
     supremum: float
     """An upper bound on |sum of weights * atom(points)| over the whole dictionary."""
     lower: float

@@ -35,11 +35,11 @@ class Budget:
 
 BUDGETS = {
     "standard": Budget(
-        instructions=20_000,
+        instructions=6_000,
         interval_steps=60_000,
         tolerance=1e-5,
-        point_steps=100_000,
-        sample_steps=30_000_000,
+        point_steps=600_000,
+        sample_steps=10_000_000,
         line_samples=2**16,
         lines=2,
         moments=(50, 100, 210),
@@ -47,14 +47,14 @@ BUDGETS = {
         polishing_gaps=(),
         grid_side=0,
         slice_moments=70,
-        directions=256,
+        directions=192,
         lattice_sides={1: 129, 2: 13},
     ),
     "thorough": Budget(
         instructions=100_000,
         interval_steps=1_500_000,
         tolerance=1e-8,
-        point_steps=3_000_000,
+        point_steps=12_000_000,
         sample_steps=1_000_000_000,
         line_samples=2**20,
         lines=6,
@@ -63,7 +63,7 @@ BUDGETS = {
         polishing_gaps=(0.01, 0.005, 0.005),
         grid_side=23,
         slice_moments=440,
-        directions=4096,
+        directions=1024,
         lattice_sides={1: 513, 2: 25},
     ),
 }

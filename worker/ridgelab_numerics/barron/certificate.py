@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from flint import arb
 
@@ -12,7 +13,8 @@ from ridgelab_schemas.barron import Certificate, NormKind
 
 _NEIGHBOURHOOD = 2.0**-280
 _SHARPNESS = 2.0**-40
-_DIGITS = 40
+_SPARE_DIGITS = 20
+_BLOCK_POINTS = 256
 
 
 def enclose_values(problem: Problem, points: Sequence[Sequence[float]]) -> list[arb | None]:
@@ -22,12 +24,14 @@ def enclose_values(problem: Problem, points: Sequence[Sequence[float]]) -> list[
     """
     program = problem.target.program
     halos = [arb(0, arb(half) * _NEIGHBOURHOOD) for half in problem.shape.half_sides]
-    constants = {step.value: arb(intended(step.value)) for step in program.instructions if step.operation == "constant"}
-    variables, values = [arb(0)] * program.dim, []
-    for point in points:
+    values: list[arb] = []
+    for first in range(0, len(points), _BLOCK_POINTS):
+        block = points[first : first + _BLOCK_POINTS]
+        variables: list[list[arb]] = [[]] * program.dim
         for axis in problem.axes:
-            variables[axis] = halos[axis] + point[axis]
-        values.append(program.run(variables, constants.__getitem__, _apply)[len(program.instructions) - 1])
+            variables[axis] = [halos[axis] + point[axis] for point in block]
+        results = program.run(variables, partial(_constant, len(block)), _apply)
+        values += results[len(program.instructions) - 1]
     scale = max((abs(value.mid()) for value in values if value.is_finite()), default=arb(0))
     return [value if value.is_finite() and value.rad() <= _SHARPNESS * scale else None for value in values]
 
@@ -52,6 +56,8 @@ def certify(
     lower = below(pairing / bound)
     if not 0 < lower < math.inf:
         return None
+    cancelled = total(abs(value * weight) for value, weight in zip(known, weights, strict=True)) / pairing
+    digits = _SPARE_DIGITS + int(float(cancelled.upper().log_base(10)))
     return Certificate(
         kind=kind,
         power=None if kind == "spectral" else int(order),
@@ -60,14 +66,18 @@ def certify(
         bias_limit=float(2 * problem.shape.radius),
         points=[list(point) for point in points],
         weights=list(weights),
-        values=[value.mid().str(_DIGITS, radius=False) for value in known],
+        values=[value.mid().str(digits, radius=False) for value in known],
         supremum=bound,
         lower=lower,
     )
 
 
-def _apply(operation: str, operands: list[arb]) -> arb:
-    return _OPERATIONS[operation](*operands) if operation in _OPERATIONS else getattr(arb, operation)(*operands)
+def _constant(count: int, value: float) -> list[arb]:
+    return [arb(intended(value))] * count
+
+
+def _apply(operation: str, operands: list[list[arb]]) -> list[arb]:
+    return list(map(_OPERATIONS.get(operation) or getattr(arb, operation), *operands))
 
 
 def _step(a: arb, negative: arb, zero: arb, positive: arb) -> arb:

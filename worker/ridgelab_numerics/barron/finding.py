@@ -11,7 +11,8 @@ from flint import arb
 from ridgelab_numerics.barron.exact import above
 from ridgelab_schemas.barron import Certificate, Resolution, Verdict
 
-_MODEL_DOUBT = 0.6
+_MODEL_DOUBT = 0.4
+_COARSE_DOUBT = 8
 
 
 class Estimate(NamedTuple):
@@ -52,10 +53,15 @@ class Finding:
 
 
 def extrapolate(spacings: Sequence[float], values: Sequence[float]) -> tuple[float, float]:
-    """To spacing 0, along a straight line. The doubt is a heuristic share of that correction, plus the scatter."""
+    """To spacing 0: the lower of the straight lines through all the values and through the last two.
+
+    The doubt is a heuristic share of that correction, larger at a coarse spacing, plus the scatter.
+    """
     scale = max(values) or 1.0
     heights = np.divide(values, scale)
     slope, limit = np.polyfit(spacings, heights, 1).tolist()
     scatter = float(np.abs(limit + slope * np.array(spacings) - heights).max())
+    limit = min(limit, float(np.polyfit(spacings[-2:], heights[-2:], 1)[1])) * scale
+    doubt = (_MODEL_DOUBT + _COARSE_DOUBT * spacings[-1]) * abs(limit - values[-1]) + 2 * scatter * scale
     # Over the whole dictionary, more data never lower the value: a fall is the search's doing, and no trend.
-    return max(limit * scale, values[-1]), _MODEL_DOUBT * abs(limit * scale - values[-1]) + 2 * scatter * scale
+    return max(limit, values[-1]), doubt

@@ -9,7 +9,7 @@ from ridgelab_numerics.barron.maurey import maurey_bound
 from ridgelab_numerics.barron.problem import Problem
 from ridgelab_numerics.barron.report import report, warnings_for
 from ridgelab_numerics.barron.shape import Shape
-from ridgelab_numerics.barron.spectral import spectral_norm
+from ridgelab_numerics.barron.spectral.norm import spectral_norm
 from ridgelab_numerics.barron.variation import variation_norms
 from ridgelab_numerics.domain import Domain
 from ridgelab_numerics.target import Target

@@ -8,11 +8,11 @@ from torch import Tensor
 
 from ridgelab_numerics.barron.budget import Budget, Meter
 from ridgelab_numerics.barron.exact import is_rounded
-from ridgelab_numerics.barron.lowering import lower_to_tape
+from ridgelab_numerics.barron.reading.lowering import lower_to_tape
+from ridgelab_numerics.barron.reading.smoothness import is_analytic
+from ridgelab_numerics.barron.reading.structure import Structure
+from ridgelab_numerics.barron.reading.tape import Tape
 from ridgelab_numerics.barron.shape import Shape
-from ridgelab_numerics.barron.smoothness import is_analytic
-from ridgelab_numerics.barron.structure import Structure
-from ridgelab_numerics.barron.tape import Tape
 from ridgelab_numerics.domain import Domain
 from ridgelab_numerics.target import Target
 
@@ -63,10 +63,7 @@ class Problem:
 
     def uniform(self, *shape: int) -> Tensor:
         """Drawn on the CPU, so that every device sees the same numbers."""
-        return torch.rand(shape, generator=self.generator, dtype=torch.float64).to(self.domain.device)
-
-    def normal(self, *shape: int) -> Tensor:
-        return torch.randn(shape, generator=self.generator, dtype=torch.float64).to(self.domain.device)
+        return torch.rand(shape, generator=self.generator, dtype=torch.float64, device="cpu").to(self.domain.device)
 
     def inner_points(self, count: int) -> Tensor:
         """Uniform on the reference shape."""

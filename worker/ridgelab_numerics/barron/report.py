@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from ridgelab_numerics.barron.finding import Finding
+from ridgelab_numerics.barron.finding import Estimate, Finding
 from ridgelab_schemas.barron import BarronNorm, Methods, NormKind
 from ridgelab_schemas.result import JobWarning
 
@@ -12,7 +12,10 @@ _ROUGH = 0.25
 
 def report(finding: Finding, smoothness: float | None) -> BarronNorm:
     lower, upper = finding.lower, math.inf if finding.upper is None else finding.upper
-    value, doubt, method = finding.estimate or (None, None, None)
+    middle = (
+        Estimate((lower + upper) / 2, (upper - lower) / 2, "the middle of the bounds") if upper <= 2 * lower else None
+    )
+    value, doubt, method = finding.estimate or middle or (None, None, None)
     if value is None or not math.isfinite(value + (doubt or 0)) or finding.verdict == "diverging":
         value, doubt, method = None, None, None
     else:

@@ -6,7 +6,7 @@ from typing import Self
 
 from flint import arb, fmpq
 
-from ridgelab_numerics.barron.exact import intended, root_above
+from ridgelab_numerics.barron.exact import binary, intended, root_above
 from ridgelab_schemas.domain import DomainSpec
 
 Vector = Sequence[fmpq]
@@ -37,6 +37,11 @@ class Shape:
     @property
     def radius(self) -> arb:
         return arb(self.half_sides[0]) if self.is_ball else arb(dot(self.half_sides, self.half_sides)).sqrt()
+
+    @property
+    def center_rounding(self) -> fmpq:
+        """Certificates name the centre in floats, so their suprema cover this much more bias."""
+        return sum((abs(x - binary(float(x))) for x in self.center), fmpq(0))
 
     def shadow(self, direction: Vector) -> tuple[fmpq, fmpq]:
         """An interval that holds direction.x over the domain, with no more than rounding to spare."""

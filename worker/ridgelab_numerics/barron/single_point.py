@@ -24,5 +24,10 @@ def certify_by_one_point(problem: Problem, kind: NormKind, order: float) -> Cert
         return None
     offsets = [binary(x) - middle for x, middle in zip(point, shape.center, strict=True)]
     return certify(
-        problem, kind, order, [point], [1.0], (2 * shape.radius + arb(dot(offsets, offsets)).sqrt()) ** power
+        problem,
+        kind,
+        order,
+        [point],
+        [1.0],
+        (2 * shape.radius + shape.center_rounding + arb(dot(offsets, offsets)).sqrt()) ** power,
     )

@@ -6,16 +6,17 @@ import torch
 from torch import Tensor
 
 from ridgelab_numerics.barron.finding import Finding
-from ridgelab_numerics.barron.fits import Fits
-from ridgelab_numerics.barron.line import Line
-from ridgelab_numerics.barron.line_search import find_divergence, liveliest_lines
-from ridgelab_numerics.barron.on_line import describe, gauge_on_interval, sample_line, study_line, the_interval
+from ridgelab_numerics.barron.fitting.estimates import PLANE, TIGHT, estimate_gauge, estimate_seminorm
+from ridgelab_numerics.barron.fitting.fits import Fits
+from ridgelab_numerics.barron.fitting.relu_fit import certify_on_plane
+from ridgelab_numerics.barron.lines.creases import find_uneven_crease
+from ridgelab_numerics.barron.lines.line import Line
+from ridgelab_numerics.barron.lines.search import find_divergence, liveliest_lines
+from ridgelab_numerics.barron.lines.study import describe, gauge_on_interval, sample_line, study_line, the_interval
 from ridgelab_numerics.barron.problem import Problem
-from ridgelab_numerics.barron.representation import Representation, represent
+from ridgelab_numerics.barron.reading.smoothness import ANALYTIC, is_analytic
 from ridgelab_numerics.barron.single_point import SINGLE_POINT, certify_by_one_point
-from ridgelab_numerics.barron.smoothness import ANALYTIC, is_analytic
-from ridgelab_numerics.barron.variation_estimate import PLANE, TIGHT, estimate_gauge, estimate_seminorm
-from ridgelab_numerics.barron.variation_fit import certify_on_plane
+from ridgelab_numerics.barron.upper.representation import Representation, represent
 from ridgelab_schemas.network import Network
 
 _LINE_TOLERANCE = 1e-3
@@ -54,12 +55,14 @@ def _in_space(problem: Problem, power: int, network: Network | None) -> tuple[Fi
         if line := Line.through(problem.shape, found[0].origin, found[0].direction):
             sample_line(problem, line, power, seminorm)
         return seminorm, gauge
+    if seminorm.verdict == "undecided" and (proof := find_uneven_crease(problem, representation.rest or [], power)):
+        seminorm.decide("diverging", proof)
     if seminorm.upper != 0:
         _bound_on_lines(problem, power, representation, seminorm)
     fits, floor = Fits(problem, power, _hints(problem, representation, network)), 0.0
     is_loose = seminorm.upper is None or seminorm.lower < TIGHT * seminorm.upper
     for fit in fits.on_planes() if is_loose and (power or not representation.is_cheapest) else ():
-        floor = max(floor, fit.value / fit.solution.overshoot)
+        floor = max(floor, fit.floor)
         if fit.value > seminorm.lower:
             seminorm.offer_lower(certify_on_plane(problem, fit), PLANE)
     estimate_seminorm(fits, representation, seminorm, floor)
@@ -82,5 +85,8 @@ def _hints(problem: Problem, representation: Representation, network: Network | 
     rows = rows.reshape(-1, problem.shape.dim + 1)
     if network is None or len(problem.axes) <= 3:
         return rows
-    slopes, biases = problem.tensor(network.layers[0].weights), problem.tensor(network.layers[0].biases)
+    slopes, biases = (
+        problem.tensor(network.layers[0].weights).reshape(-1, problem.shape.dim),
+        problem.tensor(network.layers[0].biases),
+    )
     return torch.cat([rows, torch.cat([slopes, (biases + slopes @ problem.domain.center)[:, None]], 1)])

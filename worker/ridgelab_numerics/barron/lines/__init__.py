@@ -1,0 +1,1 @@
+"""Certificates and proofs of divergence along lines through the domain."""

@@ -1,0 +1,1 @@
+"""The spectral norm of the cosine dictionary."""

@@ -1,0 +1,1 @@
+"""The total variation of a derivative in one variable, by interval arithmetic."""

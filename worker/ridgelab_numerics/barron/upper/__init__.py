@@ -1,0 +1,1 @@
+"""Upper bounds on variation norms in several variables, from representations of the target."""
