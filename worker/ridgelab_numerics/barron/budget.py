@@ -23,6 +23,8 @@ class Budget:
     """Points along a chord of a plane, for each degree of the moments."""
     polishing_gaps: tuple[float, ...]
     """Further rounds of an l1 fit that is to be certified."""
+    repeats: int
+    """Further rounds of an l1 fit above three dimensions, where atoms are hard to find."""
     grid_side: int
     """Of a second fit on a rectangle, to plain values; 0 for none."""
     slice_moments: int
@@ -45,6 +47,7 @@ BUDGETS = {
         moments=(50, 100, 210),
         point_density=1.7,
         polishing_gaps=(),
+        repeats=2,
         grid_side=0,
         slice_moments=70,
         directions=192,
@@ -61,6 +64,7 @@ BUDGETS = {
         moments=(220, 440, 950),
         point_density=2.0,
         polishing_gaps=(0.01, 0.005, 0.005),
+        repeats=6,
         grid_side=23,
         slice_moments=440,
         directions=1024,

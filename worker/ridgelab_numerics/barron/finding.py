@@ -18,7 +18,7 @@ _COARSE_DOUBT = 8
 class Estimate(NamedTuple):
     value: float
     uncertainty: float | None
-    """None if the value is known only to err on the low side."""
+    """None if nothing limits the error."""
     method: str
 
 

@@ -12,6 +12,7 @@ PLANE = "the dual of an l1 fit on a plane, with a sweep over all lines"
 TIGHT = 0.99
 _MOST_UNEXPLAINED = 0.15
 _MOST_NOISE = 0.1
+_UNFINISHED = 1.5
 _FIT_DOUBT = 0.01
 _WIDEST_COST_RANGE = 1e4
 _GAUGE_LEVEL = 1
@@ -31,7 +32,7 @@ def estimate_seminorm(fits: Fits, representation: Representation, seminorm: Find
             return
     ladder = [fit for level in range(FINEST + 1) if (fit := fits.at(level))]
     seminorm.resolutions = [_resolution(fit) for fit in ladder]
-    if fits.dim > 3 and (value := max([least, *(fit.floor for fit in ladder)])):
+    if fits.dim > 3 and (value := max([least, *map(_sampled_value, ladder[-1:])])):
         seminorm.estimate = Estimate(value, None, "the largest of an l1 fit to samples and the norms of slices")
     elif fits.dim <= 3 and _resolves(fits, ladder):
         spacings = [1 / (fit.samples.resolution + 1) for fit in ladder]
@@ -41,6 +42,11 @@ def estimate_seminorm(fits: Fits, representation: Representation, seminorm: Find
             value = min(max(value, least), cost)
             doubt = min(doubt, max(value - least, cost - value) + _FIT_DOUBT * value)
             seminorm.estimate = Estimate(value, doubt, "l1 fits to ever more moments, extrapolated")
+
+
+def _sampled_value(fit: Fit) -> float:
+    """While the search still finds far better atoms, the fit's own cost says little."""
+    return fit.floor if fit.solution.overshoot > _UNFINISHED else fit.value - fit.noise
 
 
 def _resolves(fits: Fits, ladder: list[Fit]) -> bool:

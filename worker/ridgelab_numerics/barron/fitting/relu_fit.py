@@ -60,7 +60,7 @@ def fit_samples(
     start = torch.cat([grid, extra, -extra] if is_gauge else [grid, extra])
     scale = float(samples.values.abs().max()) or 1.0
     gaps = (*_CERTIFYING_GAPS, *problem.budget.polishing_gaps) if is_certifying else _ESTIMATING_GAPS
-    solution = least_l1(atoms, start, samples.values / scale @ tests, gaps)
+    solution = least_l1(atoms, start, samples.values / scale @ tests, gaps, problem.budget.repeats if dim > 3 else 0)
     value = solution.value / radius**power * scale
     noise = 2 * EPSILON * float((tests @ solution.dual).abs().sum()) / radius**power * scale
     return Fit(samples, atoms, solution, value, noise) if math.isfinite(value + noise) else None
