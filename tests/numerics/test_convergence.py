@@ -60,6 +60,12 @@ def test_auto_beats_the_published_error_twice_over(solve):
     assert solve("sin(pi*x)*sin(pi*y)", [[0, 1]] * 2, 64).result.error < 2.819e-3 / 2
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_wave_packet_is_found_with_every_seed(solve, seed):
+    gabor = "exp(-((x-0.5)^2+(y-0.5)^2)/0.045)*cos(16*pi*x)"
+    assert solve(gabor, [[0, 1]] * 2, 16, seed=seed).result.relative_error < 0.5
+
+
 def test_more_effort_gives_less_error(solve):
     quick, standard, thorough = (
         solve(GAUSSIAN, SQUARE, 32, effort=e).result.error for e in ("quick", "standard", "thorough")

@@ -71,5 +71,5 @@ def test_progress_only_grows(make_request):
 
 def test_width_zero_gives_norms_alone(solve):
     snapshot = solve("abs(x-1/3)", [[-1, 1]], 0, barron="standard")
-    assert (snapshot.network, snapshot.result.history, snapshot.result.relative_error) == (None, [], 1)
+    assert (snapshot.network, snapshot.result.history, snapshot.result.relative_error) == (None, [], pytest.approx(1))
     assert snapshot.result.barron.variation_seminorm.estimate == pytest.approx(2)

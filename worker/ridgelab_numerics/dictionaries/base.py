@@ -18,6 +18,8 @@ class Clues(NamedTuple):
     anchors: Tensor
     """One point for each candidate wanted, drawn where the residual is large."""
     residual: Callable[[Tensor], Tensor]
+    gradient: Callable[[Tensor], Tensor]
+    """Of the residual."""
     creases: Tensor
     """Planes (w, b) along which the target may bend or jump."""
 

@@ -65,10 +65,8 @@ class Cosine(Dictionary):
 
     def _line_peaks(self, clues: Clues) -> Tensor:
         """A single cosine's gradient points along its frequency, so search the spectrum along gradients."""
-        anchors, dim = self.domain.project(clues.anchors[:_LINES]) * 0.5, self.domain.dim
-        nudges = 1e-6 * torch.eye(dim, dtype=anchors.dtype, device=anchors.device)
-        ahead, behind = (clues.residual((anchors[:, None] + side * nudges).flatten(0, 1)) for side in (1, -1))
-        directions = torch.nn.functional.normalize((ahead - behind).view(-1, dim), eps=1e-300)
+        anchors = clues.anchors[:_LINES]
+        directions = torch.nn.functional.normalize(clues.gradient(anchors), eps=1e-300)
         directions = directions / self.domain.gauge(directions).clamp_min(1e-300)[:, None]
         along = (torch.arange(_LINE_POINTS, dtype=anchors.dtype, device=anchors.device) + 0.5) * (2 / _LINE_POINTS) - 1
         lines = clues.residual((along[:, None] * directions[:, None]).flatten(0, 1)).view(-1, _LINE_POINTS)

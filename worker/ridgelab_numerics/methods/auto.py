@@ -44,6 +44,9 @@ EFFORTS = {
     "standard": Effort(0.5, 5, 3, 4, 12, 1, 8, 32, 16),
     "thorough": Effort(0.5, 10, 5, 8, 40, 4, 32, 128, 40),
 }
+_BLUR = 0.6
+# While the fit is lost, stages from this width get more points and candidates.
+_PATIENT_FROM, _PATIENT_POINTS, _PATIENT_POOL = 4, 8192, 256
 _SPLINES_ALONE_ABOVE = 16
 _FULL_SURPLUS_WIDTH = 512
 _FULL_ROUNDS_PARAMETERS = 1024
@@ -67,9 +70,16 @@ def _search(problem: Problem, previous: Shallow | None, width: int, effort: Effo
     sample = draw_sample(problem, point_count(problem, effort.search_points * parameters), neurons, random)
     if exact := exact_fit(problem, sample, range(len(neurons) + 1, width + 1), random):
         return exact
-    refiner = Refiner(blur=0.5 * width ** (-1 / min(problem.domain.dim, 2)))
+    refiner = Refiner(blur=_BLUR * width ** (-1 / min(problem.domain.dim, 2)))
     surplus = math.ceil(effort.surplus * math.sqrt(width * min(width, _FULL_SURPLUS_WIDTH)))
     fit = project_roughly(sample, previous.neurons) if previous else None
+    if fit and sample.scattered and width >= _PATIENT_FROM and fit.is_lost:
+        # No single neuron explains much of a wave. Sampling noise must not outbid the few that explain any.
+        effort = effort._replace(choice=max(effort.choice, _PATIENT_POOL // width))
+        sample = draw_sample(
+            problem, point_count(problem, max(_PATIENT_POINTS, effort.search_points * parameters)), neurons, random
+        )
+        fit = project_roughly(sample, neurons)
     for attempt in range(math.ceil(effort.rounds * min(1, _FULL_ROUNDS_PARAMETERS / parameters))):
         extra = math.ceil(surplus / 2) if attempt else surplus
         trial = grow(problem, sample, fit, width + extra - (len(fit.neurons) if fit else 0), effort.choice, random)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.solver.projection import Shallow
 
-_FEWEST_POINTS = 1024
+_FEWEST_POINTS = 2048
 _FEWEST_POINTS_1D = 512
 _MAX_POINTS = 2**19
 _MAX_COORDINATES = 2**25

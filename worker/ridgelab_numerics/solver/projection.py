@@ -13,7 +13,10 @@ from ridgelab_numerics.solver.rows import Sample
 # Heuristics: the shares of the squared error that the penalty on coefficients, and rounding, may add.
 _PENALTY_SHARE = 3e-3
 _ROUNDING_SHARE = 0.03
+# Squared coefficients up to this multiple of the target's size count as small: an oscillating target needs them.
+_FREE_COEFFICIENTS = 1e4
 _EXACT_ULPS = 48
+_LOST_SHARE = 0.7
 
 
 class Shallow(NamedTuple):
@@ -57,11 +60,16 @@ class Fit:
     @property
     def ridge(self) -> float:
         """A penalty that costs little accuracy, and keeps neurons from growing only to cancel each other."""
-        return _PENALTY_SHARE * self.error / (self.coefficient_size + 100 * self.sample.size + 1e-300)
+        return _PENALTY_SHARE * self.error / (self.coefficient_size + _FREE_COEFFICIENTS * self.sample.size + 1e-300)
 
     @property
     def is_exact(self) -> bool:
         return self.depth < (_EXACT_ULPS * self.sample.dictionary.domain.resolution) ** 2
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the network has yet to explain much of the target."""
+        return self.error > _LOST_SHARE * self.sample.size
 
     def loss(self, ridge: float) -> float:
         return self.error + ridge * self.coefficient_size

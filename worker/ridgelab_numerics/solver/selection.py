@@ -28,15 +28,23 @@ def propose(
     group, row = np.divmod(rows, len(sample.groups[0].points))
     anchors = torch.cat([rows.points[row[group == index], :-1] for index, rows in enumerate(sample.groups)])
 
-    def residual_at(points: Tensor) -> Tensor:
-        neurons, coefficients = network
-        blocks = points.split(block_rows(points.device, len(neurons) + 1))
-        arguments = (torch.addmm(neurons[:, -1], block, neurons[:, :-1].T) for block in blocks)
-        values = torch.cat([problem.dictionary.activate(block) @ coefficients for block in arguments])
-        target = problem.target(problem.domain.to_user(points)) / problem.survey.scale
-        return (target - values).nan_to_num(0.0, 0.0, 0.0)
+    dictionary, domain, (neurons, coefficients) = problem.dictionary, problem.domain, network
 
-    clues = Clues(network.neurons, anchors, residual_at, problem.survey.creases.to(anchors))
+    def arguments(points: Tensor) -> Iterator[Tensor]:
+        for block in points.split(block_rows(points.device, len(neurons) + 1)):
+            yield torch.addmm(neurons[:, -1], block, neurons[:, :-1].T)
+
+    def residual_at(points: Tensor) -> Tensor:
+        values = torch.cat([dictionary.activate(block) @ coefficients for block in arguments(points)])
+        return (problem.target(domain.to_user(points)) / problem.survey.scale - values).nan_to_num(0.0, 0.0, 0.0)
+
+    def gradient_at(points: Tensor) -> Tensor:
+        levers = coefficients[:, None] * neurons[:, :-1]
+        slopes = torch.cat([dictionary.activate(block, 1, blur=0.3) @ levers for block in arguments(points)])
+        _, target = problem.target.with_gradient(domain.to_user(points))
+        return (target / problem.survey.scale * domain.half_sides - slopes).nan_to_num(0.0, 0.0, 0.0)
+
+    clues = Clues(neurons, anchors, residual_at, gradient_at, problem.survey.creases.to(anchors))
     return problem.dictionary.candidates(clues, random)
 
 
@@ -50,7 +58,7 @@ def grow(
     size = max(_SMALLEST_POOL, min(choice * count, max(_LARGE_POOL, 2 * count)))
     pool = propose(problem, sample, network, residual, size, random)
     width = len(network.neurons)
-    share = sample.share_of(max(1024, _POINTS_PER_NEURON * (width + count)))
+    share = sample.share_of(max(2048, _POINTS_PER_NEURON * (width + count))) if fit and not fit.is_lost else 1.0
     neurons = torch.cat([network.neurons, pool, pool[:1]]).to(precision.dtype)
 
     def columns() -> Iterator[Tensor]:
