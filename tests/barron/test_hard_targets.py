@@ -156,6 +156,11 @@ def test_rounding_in_the_values_is_not_mistaken_for_the_norm():
     assert raised.estimate is None or abs(raised.estimate - plain.estimate) <= raised.uncertainty + plain.uncertainty
 
 
+def test_an_unfinished_search_does_not_inflate_the_estimate():
+    norm = ask("where(x1*x2 < 9, relu(sum(i*xi)/10-0.2) - abs(x1-x5), 0)", cube(8)).seminorm
+    assert norm.estimate == pytest.approx(math.sqrt(2.04) + math.sqrt(8), rel=0.5)
+
+
 def test_a_long_thin_box():
     norm = ask("sin(x)+y", {"box": [[0, 2 * math.pi], [0, 1e-9]]}).seminorm
     assert (norm.lower, norm.estimate, norm.upper) == pytest.approx((4, 4, 4), rel=1e-3)

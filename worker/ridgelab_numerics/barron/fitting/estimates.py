@@ -32,7 +32,7 @@ def estimate_seminorm(fits: Fits, representation: Representation, seminorm: Find
             return
     ladder = [fit for level in range(FINEST + 1) if (fit := fits.at(level))]
     seminorm.resolutions = [_resolution(fit) for fit in ladder]
-    if fits.dim > 3 and (value := max([least, *map(_sampled_value, ladder[-1:])])):
+    if fits.dim > 3 and (value := max(least, _sampled_value(ladder))):
         seminorm.estimate = Estimate(value, None, "the largest of an l1 fit to samples and the norms of slices")
     elif fits.dim <= 3 and _resolves(fits, ladder):
         spacings = [1 / (fit.samples.resolution + 1) for fit in ladder]
@@ -44,9 +44,12 @@ def estimate_seminorm(fits: Fits, representation: Representation, seminorm: Find
             seminorm.estimate = Estimate(value, doubt, "l1 fits to ever more moments, extrapolated")
 
 
-def _sampled_value(fit: Fit) -> float:
-    """While the search still finds far better atoms, the fit's own cost says little."""
-    return fit.floor if fit.solution.overshoot > _UNFINISHED else fit.value - fit.noise
+def _sampled_value(ladder: list[Fit]) -> float:
+    """While the search still finds far better atoms, the finest fit's own cost may be much too high."""
+    if not ladder:
+        return 0.0
+    trusted = ladder if ladder[-1].solution.overshoot > _UNFINISHED else ladder[-1:]
+    return max(ladder[-1].floor, min(fit.value - fit.noise for fit in trusted))
 
 
 def _resolves(fits: Fits, ladder: list[Fit]) -> bool:
