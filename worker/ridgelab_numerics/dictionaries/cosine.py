@@ -12,7 +12,7 @@ from ridgelab_numerics.quadrature.sobol import sobol
 
 # Heuristic sizes: grid points an axis for a full FFT, and lines searched, with their points, in any dimension.
 _GRID = {1: 16384, 2: 192, 3: 32}
-_LINES, _LINE_POINTS = 16, 512
+_LINES, _LINE_POINTS, _PEAKS_A_LINE = 16, 256, 2
 _PHASE_POINTS = 2048
 
 
@@ -64,11 +64,18 @@ class Cosine(Dictionary):
         return ((peaks + side) % (2 * side) - side).double() * (math.pi / 2)
 
     def _line_peaks(self, clues: Clues) -> Tensor:
-        """A single cosine's gradient points along its frequency, so search the spectrum along gradients."""
+        """At a peak of the spectrum along a line, the gradient's transform is i w times the residual's own."""
         anchors = clues.anchors[:_LINES]
-        directions = torch.nn.functional.normalize(clues.gradient(anchors), eps=1e-300)
+        # Along the gradient the waves are fastest, so their peaks lie furthest apart.
+        directions = torch.nn.functional.normalize(clues.gradient(anchors), eps=1e-300) + 0.3 * anchors
         directions = directions / self.domain.gauge(directions).clamp_min(1e-300)[:, None]
-        along = (torch.arange(_LINE_POINTS, dtype=anchors.dtype, device=anchors.device) + 0.5) * (2 / _LINE_POINTS) - 1
-        lines = clues.residual((along[:, None] * directions[:, None]).flatten(0, 1)).view(-1, _LINE_POINTS)
-        peaks = torch.fft.rfft(lines, n=8 * _LINE_POINTS).abs().argmax(1, keepdim=True).double() * (math.pi / 8)
-        return torch.div(peaks * directions, directions.square().sum(1, keepdim=True).clamp_min(1e-300))
+        along = torch.linspace(-0.8, 0.8, _LINE_POINTS, dtype=anchors.dtype, device=anchors.device)[:, None]
+        points = (0.2 * anchors[:, None] + along * directions[:, None]).flatten(0, 1)
+        signals = torch.cat([clues.residual(points)[:, None], clues.gradient(points)], 1)
+        window = torch.cos(along * (math.pi / 1.6)).square()
+        spectra = torch.fft.rfft(signals.view(len(anchors), _LINE_POINTS, -1) * window, n=2 * _LINE_POINTS, dim=1)
+        heights = spectra[..., 0].abs()
+        is_peak = heights == torch.nn.functional.max_pool1d(heights, 3, stride=1, padding=1)
+        peaks = spectra.take_along_dim((heights * is_peak).topk(_PEAKS_A_LINE).indices[..., None], 1).flatten(0, 1)
+        frequencies = (peaks[:, 1:] / peaks[:, :1]).imag.nan_to_num(0.0, 0.0, 0.0)
+        return torch.clamp(frequencies, -2 * _LINE_POINTS, 2 * _LINE_POINTS)

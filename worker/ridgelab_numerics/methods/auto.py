@@ -60,38 +60,53 @@ def grow_and_refine(problem: Problem, previous: Shallow | None, width: int) -> S
         if width > _SPLINES_ALONE_ABOVE:
             assert problem.edges is not None
             return Stage(rivals, 10 * (width + len(problem.edges)))
-    fit = _search(problem, previous, width, effort, problem.random(width))
+    random, parameters = problem.random(width), width * (problem.domain.dim + 1)
+    refiner = Refiner(blur=_BLUR * width ** (-1 / min(problem.domain.dim, 2)))
+    fit = _search(problem, previous, width, effort, refiner, random)
+    if not fit.is_exact:
+        neurons, ridge, precision = fit.neurons, fit.ridge, fit.precision
+        del fit  # Its sample can be large.
+        sample = draw_sample(problem, point_count(problem, effort.final_points * parameters), neurons, random)
+        fit = _finish(problem, refiner.refine(project(sample, neurons, ridge, precision), effort.final_steps), random)
     return Stage([(drop_needless(fit) if fit.is_exact else fit).network, *rivals], len(fit.sample))
 
 
-def _search(problem: Problem, previous: Shallow | None, width: int, effort: Effort, random: np.random.Generator) -> Fit:
+def _search(
+    problem: Problem,
+    previous: Shallow | None,
+    width: int,
+    effort: Effort,
+    refiner: Refiner,
+    random: np.random.Generator,
+) -> Fit:
     parameters = width * (problem.domain.dim + 1)
     neurons = previous.neurons if previous else problem.domain.center.new_empty(0, problem.domain.dim + 1)
     sample = draw_sample(problem, point_count(problem, effort.search_points * parameters), neurons, random)
     if exact := exact_fit(problem, sample, range(len(neurons) + 1, width + 1), random):
         return exact
-    refiner = Refiner(blur=_BLUR * width ** (-1 / min(problem.domain.dim, 2)))
-    surplus = math.ceil(effort.surplus * math.sqrt(width * min(width, _FULL_SURPLUS_WIDTH)))
-    fit = project_roughly(sample, previous.neurons) if previous else None
+    fit = project_roughly(sample, neurons) if previous else None
+    choice = effort.choice
     if fit and sample.scattered and width >= _PATIENT_FROM and fit.is_lost:
         # No single neuron explains much of a wave. Sampling noise must not outbid the few that explain any.
-        effort = effort._replace(choice=max(effort.choice, _PATIENT_POOL // width))
-        sample = draw_sample(
-            problem, point_count(problem, max(_PATIENT_POINTS, effort.search_points * parameters)), neurons, random
-        )
-        fit = project_roughly(sample, neurons)
+        choice = max(choice, _PATIENT_POOL // width)
+        if len(sample) < _PATIENT_POINTS:
+            sample = draw_sample(problem, _PATIENT_POINTS, neurons, random)
+            fit = project_roughly(sample, neurons)
+    surplus = math.ceil(effort.surplus * math.sqrt(width * min(width, _FULL_SURPLUS_WIDTH)))
     for attempt in range(math.ceil(effort.rounds * min(1, _FULL_ROUNDS_PARAMETERS / parameters))):
         extra = math.ceil(surplus / 2) if attempt else surplus
-        trial = grow(problem, sample, fit, width + extra - (len(fit.neurons) if fit else 0), effort.choice, random)
+        trial = grow(problem, sample, fit, width + extra - (len(fit.neurons) if fit else 0), choice, random)
         for size in np.unique(np.linspace(width, width + extra, effort.prunings + 1).astype(int))[-2::-1]:
             trial = prune(refiner.refine(trial, effort.search_steps), int(size))
         if effort.rounds > 1:
             trial = refiner.refine(trial, effort.search_steps)
         fit = trial if not attempt or fit is None or trial.error < fit.error else fit
     assert fit is not None
-    sample = draw_sample(problem, point_count(problem, effort.final_points * parameters), fit.neurons, random)
-    fit = refiner.refine(project(sample, fit.neurons, fit.ridge, fit.precision), effort.final_steps)
-    if not sample.scattered:
-        sample = draw_sample(problem, point_count(problem, 0), fit.neurons, random)
+    return fit
+
+
+def _finish(problem: Problem, fit: Fit, random: np.random.Generator) -> Fit:
+    """The coefficients in float64, with less of a penalty; in one dimension, on panels that end at the final knots."""
+    sample = fit.sample if fit.sample.scattered else draw_sample(problem, point_count(problem, 0), fit.neurons, random)
     final = project(sample, fit.neurons, fit.ridge / 10, Precision.resolving(min(1e-10, 1e-3 * fit.depth)))
     return project_fully(sample, fit.neurons) if final.error < fit.error / 4 else final

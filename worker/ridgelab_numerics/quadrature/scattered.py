@@ -14,26 +14,33 @@ from ridgelab_numerics.quadrature.sobol import sobol
 from ridgelab_numerics.survey.foci import Focus
 
 _FOCUSED_SHARE = 0.5
+_PART_COORDINATES = 2**19
 
 
 def scattered_rule(
     domain: Domain, foci: Sequence[Focus], count: int, random: np.random.Generator, start: int = 0
 ) -> Quadrature:
     """An unbiased rule, of which every leading part is a rule too."""
-    uniform = sobol(count, domain.cube_dim + bool(foci), random, domain.device, start)
-    if foci:
-        return _focused_rule(domain, foci, uniform)
+    seed = random.integers(2**63)
+    rule = Quadrature(domain.center.new_empty(count, domain.dim), domain.center.new_empty(count))
+    # In parts, since in a hundred dimensions the temporaries would outweigh all else.
+    step = 1 << (_PART_COORDINATES // domain.dim).bit_length()
+    for offset in range(0, count, step):
+        size, shift = min(step, count - offset), np.random.default_rng(seed)
+        uniform = sobol(size, domain.cube_dim + bool(foci), shift, domain.device, start + offset)
+        part = _focused_rule(domain, foci, uniform) if foci else _crowded_rule(domain, uniform)
+        rule.points[offset : offset + size] = part.points
+        rule.weights[offset : offset + size] = part.weights * (size / count)
+    return rule
+
+
+def _crowded_rule(domain: Domain, uniform: Tensor) -> Quadrature:
+    """Neurons overfit where a corner holds few points, so crowd a box's faces; less as weights multiply over axes."""
     points = domain.from_cube(uniform)
-    if not isinstance(domain, Box):
-        return Quadrature(points, points.new_full((count,), 1 / count))
-    # Neurons overfit where a corner holds few points, so crowd the faces; less so as weights multiply over axes.
-    crowding = min(0.8, 2 / domain.dim)
-    weights = points.new_full((count,), 1 / count)
-    for block, block_weights in zip(points.split(8192), weights.split(8192), strict=True):
-        squares = block.square()
-        block_weights *= (1 + crowding / 2 - 1.5 * crowding * squares).prod(1)
-        block *= 1 + crowding / 2 * (1 - squares)
-    return Quadrature(points, weights)
+    crowding = min(0.8, 2 / domain.dim) if isinstance(domain, Box) else 0.0
+    squares = points.square()
+    weights = (1 + crowding / 2 - 1.5 * crowding * squares).prod(1) / len(points)
+    return Quadrature(points * (1 + crowding / 2 * (1 - squares)), weights)
 
 
 def _focused_rule(domain: Domain, foci: Sequence[Focus], uniform: Tensor) -> Quadrature:

@@ -42,7 +42,7 @@ def propose(
         levers = coefficients[:, None] * neurons[:, :-1]
         slopes = torch.cat([dictionary.activate(block, 1, blur=0.3) @ levers for block in arguments(points)])
         _, target = problem.target.with_gradient(domain.to_user(points))
-        return (target / problem.survey.scale * domain.half_sides - slopes).nan_to_num(0.0, 0.0, 0.0)
+        return torch.nan_to_num(target / problem.survey.scale * domain.half_sides - slopes, 0.0, 0.0, 0.0)
 
     clues = Clues(neurons, anchors, residual_at, gradient_at, problem.survey.creases.to(anchors))
     return problem.dictionary.candidates(clues, random)

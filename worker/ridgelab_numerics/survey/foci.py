@@ -35,7 +35,9 @@ class Peaks(NamedTuple):
 def gather_peaks(target: Target, domain: Domain, points: Tensor, crossing: Tensor, widths: Tensor) -> Peaks:
     foci: list[Focus] = []
     codimensions = torch.full((len(points),), domain.dim)
-    for index in widths.argsort(stable=True)[: int((widths < 1).sum())]:
+    for index in widths.argsort(stable=True)[
+        : int((widths**domain.dim < (_NARROW_SHARE if domain.dim > 1 else 1)).sum())
+    ]:
         point, width = points[index], float(widths[index])
         axes = _confining_axes(target, domain, point, width)
         codimensions[index] = axes.sum()
