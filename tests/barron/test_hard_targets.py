@@ -161,6 +161,11 @@ def test_an_unfinished_search_does_not_inflate_the_estimate():
     assert norm.estimate == pytest.approx(math.sqrt(2.04) + math.sqrt(8), rel=0.5)
 
 
+def test_a_neuron_that_only_clips_a_corner_is_certified():
+    norm = ask("relu(0.6*x+0.8*y-1.39) + relu(0.8*x-0.6*y+0.3)", cube(2)).seminorm
+    assert 1.8 < norm.lower <= 2
+
+
 def test_a_long_thin_box():
     norm = ask("sin(x)+y", {"box": [[0, 2 * math.pi], [0, 1e-9]]}).seminorm
     assert (norm.lower, norm.estimate, norm.upper) == pytest.approx((4, 4, 4), rel=1e-3)

@@ -26,7 +26,7 @@ class Budget:
     repeats: int
     """Further rounds of an l1 fit above three dimensions, where atoms are hard to find."""
     grid_side: int
-    """Of a second fit on a rectangle, to plain values; 0 for none."""
+    """Of a second fit on a rectangle, to plain values."""
     slice_moments: int
     """For the plane that gives the lower bound above two dimensions."""
     directions: int
@@ -48,7 +48,7 @@ BUDGETS = {
         point_density=1.7,
         polishing_gaps=(),
         repeats=2,
-        grid_side=0,
+        grid_side=13,
         slice_moments=70,
         directions=192,
         lattice_sides={1: 129, 2: 13},

@@ -37,6 +37,9 @@ class Finding:
     def lower(self) -> float:
         return self.certificate.lower if self.certificate else 0.0
 
+    def is_within(self, share: float) -> bool:
+        return self.upper is not None and self.lower >= share * self.upper
+
     def offer_lower(self, certificate: Certificate | None, method: str) -> None:
         if certificate and certificate.lower > self.lower:
             self.certificate, self.lower_method = certificate, method

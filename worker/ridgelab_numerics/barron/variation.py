@@ -32,7 +32,7 @@ def variation_norms(problem: Problem, power: int, network: Network | None) -> tu
         seminorm, gauge = _in_space(problem, power, network)
     if seminorm.certificate and seminorm.lower_method:
         gauge.offer_lower(seminorm.certificate.model_copy(update={"kind": "variation_norm"}), seminorm.lower_method)
-    if gauge.upper is None or gauge.lower < TIGHT * gauge.upper:
+    if not gauge.is_within(TIGHT):
         gauge.offer_lower(certify_by_one_point(problem, "variation_norm", power), SINGLE_POINT)
     gauge.decide(seminorm.verdict, seminorm.verdict_method)
     if seminorm.verdict != "finite":
@@ -59,12 +59,8 @@ def _in_space(problem: Problem, power: int, network: Network | None) -> tuple[Fi
         seminorm.decide("diverging", proof)
     if seminorm.upper != 0:
         _bound_on_lines(problem, power, representation, seminorm)
-    fits, floor = Fits(problem, power, _hints(problem, representation, network)), 0.0
-    is_loose = seminorm.upper is None or seminorm.lower < TIGHT * seminorm.upper
-    for fit in fits.on_planes() if is_loose and (power or not representation.is_cheapest) else ():
-        floor = max(floor, fit.floor)
-        if fit.value > seminorm.lower:
-            seminorm.offer_lower(certify_on_plane(problem, fit), PLANE)
+    fits = Fits(problem, power, _hints(problem, representation, network))
+    floor = _bound_on_planes(fits, seminorm) if power or not representation.is_cheapest else 0.0
     estimate_seminorm(fits, representation, seminorm, floor)
     if seminorm.verdict != "diverging":
         estimate_gauge(fits, seminorm, gauge)
@@ -78,6 +74,18 @@ def _bound_on_lines(problem: Problem, power: int, representation: Representation
         seminorm.offer_lower(found.certificate, found.lower_method or "")
         if found.verdict == "diverging":
             seminorm.decide(found.verdict, found.verdict_method)
+
+
+def _bound_on_planes(fits: Fits, seminorm: Finding) -> float:
+    """Also gives the largest value that a fit on a plane is likely to have."""
+    floor = 0.0
+    for fit in () if seminorm.is_within(TIGHT) else fits.on_planes():
+        floor = max(floor, fit.floor if fit else 0)
+        if fit and fit.value > seminorm.lower:
+            seminorm.offer_lower(certify_on_plane(fits.problem, fit), PLANE)
+        if seminorm.is_within(TIGHT):
+            break
+    return floor
 
 
 def _hints(problem: Problem, representation: Representation, network: Network | None) -> Tensor:

@@ -39,8 +39,9 @@ def estimate_seminorm(fits: Fits, representation: Representation, seminorm: Find
         value, doubt = extrapolate(spacings, [fit.value for fit in ladder])
         doubt += value * _FIT_DOUBT + ladder[-1].value - ladder[-1].floor + ladder[-1].noise
         if value + doubt >= least:
+            low, high = max(value - doubt, least), min(value + doubt, cost)
             value = min(max(value, least), cost)
-            doubt = min(doubt, max(value - least, cost - value) + _FIT_DOUBT * value)
+            doubt = max(value - low, high - value, _FIT_DOUBT * value)
             seminorm.estimate = Estimate(value, doubt, "l1 fits to ever more moments, extrapolated")
 
 

@@ -1,6 +1,7 @@
 """The l1 fits of one target at each resolution, each made at most once and only when it is asked for."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 
 import torch
@@ -42,23 +43,31 @@ class Fits:
         """Of the seminorm, coarse to fine."""
         return [fit for level in range(FINEST + 1) if (fit := self._made.get((level, False)))]
 
-    def on_planes(self) -> list[Fit]:
-        """Those whose duals are worth certifying."""
+    def on_planes(self) -> Iterator[Fit | None]:
+        """Those whose duals are worth certifying, cheapest first."""
         if self.dim > 2:
             plane = liveliest_plane(self.problem, self.power + 1)
-            found = [self._fit(self._moments(plane, self.problem.budget.slice_moments, False), False, True)]
+            yield self._fit(self._moments(plane, self.problem.budget.slice_moments, False), False, True)
         else:
-            found = [self.at(FINEST), self._on_grid()]
-        return [fit for fit in found if fit]
+            yield None if self.section.is_ball or self.power != 1 else self._on_grid()
+            yield self.at(FINEST)
 
     def _on_grid(self) -> Fit | None:
-        """Ridges along the axes and diagonals of a box do better on plain values, whose rows line up with them."""
+        """Plain values reach into the corners of a box, and their rows line up with its axes and diagonals."""
         side = self.problem.budget.grid_side
-        if not side or self.section.is_ball:
-            return None
         ticks = torch.linspace(0, math.pi, side, dtype=torch.float64, device=self.problem.domain.device).cos()
-        grid = torch.cartesian_prod(ticks, ticks) * (1 - 2 * DISPLACEMENT)
+        grid = torch.cat([torch.cartesian_prod(ticks, ticks), self._ends_of_kinks()[: 2 * side]]) * (
+            1 - 2 * DISPLACEMENT
+        )
         return self._fit(Samples.of_points(self.problem, self.section, grid, side, self.power), False, True)
+
+    def _ends_of_kinks(self) -> Tensor:
+        """Where they meet the sides of the reference square. Without these, a deeper cut passes for a corner's kink."""
+        slopes, biases = self.hints[:, self.section.axes] * self.section.half_sides, self.hints[:, -1:]
+        sides = slopes.new_tensor([-1.0, 1.0]).expand(len(slopes), 2)
+        heights = [-(biases + sides * slopes[:, [axis]]) / slopes[:, [1 - axis]] for axis in (0, 1)]
+        ends = torch.cat([torch.stack([sides, heights[0]], 2), torch.stack([heights[1], sides], 2)], 1).reshape(-1, 2)
+        return ends[ends.abs().amax(1) <= 1]
 
     @cached_property
     def _is_evened(self) -> bool:

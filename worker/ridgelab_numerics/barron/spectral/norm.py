@@ -56,7 +56,7 @@ def _fit(problem: Problem, smoothness: float, finding: Finding) -> Estimate | No
     fits: list[LatticeFit] = []
     for side in sides:
         if (
-            not _is_tight(finding)
+            not finding.is_within(_TIGHT)
             and (fit := fit_lattice(problem, section, side, smoothness))
             and math.isfinite(fit.value)
         ):
@@ -66,7 +66,7 @@ def _fit(problem: Problem, smoothness: float, finding: Finding) -> Estimate | No
                 _certify(problem, fit, finding)
     for fit in reversed(fits):
         _certify(problem, fit, finding)
-    if len(fits) < 2 or _is_tight(finding):
+    if len(fits) < 2 or finding.is_within(_TIGHT):
         return None
     misfit, window = fits[-1].misfit(problem)
     if misfit > _MOST_MISFIT:
@@ -81,10 +81,6 @@ def _fit(problem: Problem, smoothness: float, finding: Finding) -> Estimate | No
     value, doubt = extrapolate(spacings[-2:], [fit.value for fit in fits[-2:]])
     doubt += value * (_FIT_DOUBT[dim] + 1 - 1 / fits[-1].solution.overshoot)
     return Estimate(value, doubt, "l1 fits on ever finer lattices, extrapolated")
-
-
-def _is_tight(finding: Finding) -> bool:
-    return finding.upper is not None and finding.lower >= _TIGHT * finding.upper
 
 
 def _certify(problem: Problem, fit: LatticeFit, finding: Finding) -> None:
