@@ -33,4 +33,4 @@ def is_device_fault(error: BaseException) -> bool:
 
 def block_rows(device: torch.device, columns: int) -> int:
     """Rows to a block: cache-sized on a CPU, launch-hiding on a GPU. Never from free memory, so results repeat."""
-    return max(2048, 2**26 // columns) if device.type == "cuda" else max(512, 2**18 // columns)
+    return max(2048, 2**24 // columns) if device.type == "cuda" else max(512, 2**18 // columns)
