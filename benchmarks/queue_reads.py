@@ -3,7 +3,9 @@
 Give a PostgreSQL URL of an empty database to measure that in place of SQLite.
 """
 
+import gc
 import itertools
+import os
 import random
 import sys
 import tempfile
@@ -52,6 +54,8 @@ def main(url=""):
             token = users.add(connection, "reader")
         client = server.client(token)
         batches, stored = fill(client, database)
+        # Jobs stored over months are not still on their way to the disk.
+        os.sync()
         sweep = client.sweep(TRIVIAL, {"seed": range(10_000)})
         queued = [job.id for job in sweep.jobs("queued")]
         unwatched, chance, times = iter(queued), random.Random(0), defaultdict(list)
@@ -77,6 +81,8 @@ def main(url=""):
         with ThreadPoolExecutor(WAITERS) as pool:
             waiters = [pool.submit(wait_for_jobs, server.client(token)) for _ in range(WAITERS)]
             time.sleep(2)
+            # Or this process's own collections, over 200 clients, would be timed as the server's.
+            gc.disable()
             for _, (name, read) in itertools.product(range(ROUNDS), reads.items()):
                 times[name].append(1000 * timed(read, client.transport.get)[0])
             still_waiting = sum(not waiter.done() for waiter in waiters)

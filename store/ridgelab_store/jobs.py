@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, Row, bindparam, exists, select
 
 from ridgelab_schemas.job import UNFINISHED, State
@@ -18,6 +18,16 @@ from ridgelab_store.users import User
 JobRow = Row[*tuple[Any, ...]]
 Document = dict[str, Any]
 
+_COLUMNS = {
+    "id": "id",
+    "state": "state",
+    "user": "user",
+    "batch": "batch_id",
+    "index": "batch_index",
+    "continues": "continues",
+    "device_seconds": "device_seconds",
+    "attempts": "attempt",
+}
 _JOBS = select(jobs, select(users.c.name).where(users.c.id == jobs.c.user_id).scalar_subquery().label("user"))
 _BY_ID = _JOBS.where(jobs.c.id == bindparam("id"))
 _IDS = bindparam("ids", type_=jobs.c.id.type, expanding=True)
@@ -68,34 +78,28 @@ def page(
     return connection.execute(query.order_by(number.desc()).limit(limit)).all()
 
 
-def result_of(row: JobRow) -> Document | None:
-    """A failed job's numbers are not to be trusted. They stay stored only so that a retry can resume."""
-    return from_json(row.result) if row.result and row.state != "failed" else None
-
-
-def document(row: JobRow, position: int | None = None) -> Document:
-    """The JSON form of the schema `Job`. The stored parts were checked when they were written."""
-    return {
-        "id": row.id,
-        "state": row.state,
-        "user": row.user,
-        "batch": row.batch_id,
-        "index": row.batch_index,
-        "continues": row.continues,
-        "request": from_json(row.request),
-        "created_at": timestamp(row.created_at),
-        "started_at": timestamp(row.started_at),
-        "finished_at": timestamp(row.finished_at),
-        "device_seconds": row.device_seconds,
-        "attempts": row.attempt,
+def _as_json(row: JobRow, position: int | None) -> str:
+    """The schema `Job`. The stored parts were checked when they were written, and are spliced in unread."""
+    columns = row._asdict()
+    own = {
+        **{name: columns[column] for name, column in _COLUMNS.items()},
+        **{name: timestamp(columns[name]) for name in ("created_at", "started_at", "finished_at")},
         "position": position,
-        "progress": row.progress and from_json(row.progress),
-        "problem": row.problem and from_json(row.problem),
-        "result": result_of(row),
     }
+    if row.state == "failed":
+        # Its numbers are not to be trusted. They stay stored only so that a retry can resume.
+        columns["result"] = None
+    stored = "".join(f',"{name}":{columns[name] or "null"}' for name in ("request", "progress", "problem", "result"))
+    return f"{to_json(own).decode()[:-1]}{stored}}}"
 
 
-def documents(connection: Connection, rows: Sequence[JobRow]) -> list[Document]:
+def document(row: JobRow) -> Document:
+    """The job, without its place in line."""
+    parsed: Document = from_json(_as_json(row, None))
+    return parsed
+
+
+def as_json(connection: Connection, rows: Sequence[JobRow]) -> list[str]:
     """With each queued job's place in line."""
     queued = defaultdict(list)
     for row in rows:
@@ -104,7 +108,7 @@ def documents(connection: Connection, rows: Sequence[JobRow]) -> list[Document]:
     positions: dict[int, int] = {}
     for user_id, numbers in queued.items():
         positions |= fair_share.positions(connection, user_id, numbers)
-    return [document(row, positions.get(row.number)) for row in rows]
+    return [_as_json(row, positions.get(row.number)) for row in rows]
 
 
 def unfinished(connection: Connection, ids: Collection[str]) -> set[str]:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support.lab import SINE
 
@@ -46,7 +48,7 @@ class Store:
         return held
 
     def job(self, job_id):
-        return self(jobs.documents, [self(jobs.find, users.User(0, "admin", True), job_id)])[0]
+        return json.loads(self(jobs.as_json, [self(jobs.find, users.User(0, "admin", True), job_id)])[0])
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

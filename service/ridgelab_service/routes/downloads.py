@@ -14,7 +14,7 @@ router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["results"])
 
 
 def _result(row: jobs.JobRow) -> jobs.Document:
-    result = jobs.result_of(row)
+    result: jobs.Document | None = jobs.document(row)["result"]
     if result is None:
         raise Refusal("not_available", f"The job has no result: its state is `{row.state}`.")
     return result

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
+from pydantic_core import from_json
 
 from ridgelab_schemas.batch import Plan
 from ridgelab_schemas.job import UNFINISHED, Continuation, Job, JobPage
@@ -24,7 +25,9 @@ JobBody = Annotated[Body, Depends(BodyReader(megabytes=4))]
 
 def read_job(backend: Backend, user: User, job_id: str) -> jobs.Document:
     with backend.database.read() as connection:
-        return jobs.documents(connection, [jobs.find(connection, user, job_id)])[0]
+        [text] = jobs.as_json(connection, [jobs.find(connection, user, job_id)])
+    job: jobs.Document = from_json(text)
+    return job
 
 
 def _created(backend: Backend, user: User, job_id: str) -> Response:
@@ -49,8 +52,9 @@ def submit_job(backend: Shared, user: Caller, query: SubmissionQuery, body: JobB
 def list_jobs(backend: Shared, user: Caller, query: JobFilterQuery) -> Response:
     with backend.database.read() as connection:
         rows = jobs.page(connection, user, query.limit + 1, query.cursor, query.state, query.batch, query.label)
-        items = jobs.documents(connection, rows[: query.limit])
-    return json_reply({"items": items, "next": str(rows[-2].number) if len(rows) > query.limit else None})
+        items = ",".join(jobs.as_json(connection, rows[: query.limit]))
+    cursor = f'"{rows[-2].number}"' if len(rows) > query.limit else "null"
+    return Response(f'{{"items":[{items}],"next":{cursor}}}', media_type="application/json")
 
 
 @router.get("/{job_id}", response_model=Job)
