@@ -47,6 +47,24 @@ def test_a_spike_between_all_samples_is_seen():
     assert truth - 1 <= norm.upper < truth * 1.0001
 
 
+@pytest.mark.parametrize(("dim", "height"), [(1, 1), (1, 1e-4), (2, 1)])
+def test_a_spike_between_the_points_of_a_lattice_is_seen(dim, height):
+    mean_frequency = 1e7 * {1: math.pi**-1.5, 2: math.pi**-0.5 / 2}[dim]
+    norm = ask(f"sin(x)+{height}*exp(-sum((xi-0.613)^2)/1e-14)", cube(dim, 0, 1), cosine(1)).spectral
+    assert norm.estimate == pytest.approx(height * mean_frequency, rel=0.01)
+    assert norm.lower > 0.5 * norm.estimate
+
+
+def test_frequencies_too_costly_for_float64_are_not_passed_over():
+    assert ask("1/(1+25*x^2)", cube(), cosine(10)).spectral.uncertainty is None
+
+
+def test_a_loose_upper_bound_is_not_offered_as_an_estimate():
+    norm = ask("exp(-(x^2+y^2)/1e-22)", ball(2)).seminorm
+    assert norm.lower > 3e11
+    assert norm.estimate is None
+
+
 def test_a_spike_in_the_plane_is_not_estimated_from_samples_that_miss_it():
     norm = ask("sin(x*y)+exp(-((x-0.613)^2+y^2)/1e-10)", cube(2)).seminorm
     assert norm.lower > 3.4e5

@@ -12,15 +12,14 @@ _ROUGH = 0.25
 
 def report(finding: Finding, smoothness: float | None) -> BarronNorm:
     lower, upper = finding.lower, math.inf if finding.upper is None else finding.upper
-    middle = (
-        Estimate((lower + upper) / 2, (upper - lower) / 2, "the middle of the bounds") if upper <= 2 * lower else None
-    )
-    value, doubt, method = finding.estimate or middle or (None, None, None)
-    if value is None or not math.isfinite(value + (doubt or 0)) or finding.verdict == "diverging":
-        value, doubt, method = None, None, None
-    else:
-        value = min(max(value, lower), upper)
-        doubt = None if doubt is None else min(doubt, max(value - lower, upper - value))
+    estimate = finding.estimate
+    if estimate is None or not math.isfinite(estimate.value + (estimate.uncertainty or 0)):
+        middle = Estimate(lower / 2 + upper / 2, (upper - lower) / 2, "the middle of the bounds")
+        estimate = middle if upper / 2 <= lower else None
+    value, doubt, method = None, None, None
+    if estimate and finding.verdict != "diverging":
+        value, method = min(max(estimate.value, lower), upper), estimate.method
+        doubt = None if estimate.uncertainty is None else min(estimate.uncertainty, max(value - lower, upper - value))
     return BarronNorm(
         lower=lower if finding.certificate or upper == 0 or value == 0 else None,
         estimate=value,

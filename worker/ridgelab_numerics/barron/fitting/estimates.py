@@ -26,7 +26,7 @@ def estimate_seminorm(fits: Fits, representation: Representation, seminorm: Find
         seminorm.estimate = Estimate(cost, abs(upper - cost), f"{representation.method}, for which the norm is known")
         return
     least = max(seminorm.lower, floor, representation.least if seminorm.verdict == "finite" else 0)
-    if upper is not None:
+    if cost < math.inf:
         seminorm.estimate = Estimate(cost, abs(cost - least), f"{representation.method}, which may not be cheapest")
         if fits.dim > 3 or least >= TIGHT * cost:
             return
@@ -57,7 +57,7 @@ def _resolves(fits: Fits, ladder: list[Fit]) -> bool:
     """Whether the moments resolve the target, the atoms a long box, and float64 the target's variation."""
     stretch = float(fits.section.half_sides.max() / fits.section.half_sides.min())
     is_round = stretch**fits.power <= _WIDEST_COST_RANGE
-    if not is_round or len(ladder) < 2:
+    if not is_round or len(ladder) < 2 or ladder[-1].solution.is_truncated:
         return False
     return ladder[-1].samples.unexplained <= _MOST_UNEXPLAINED and ladder[-1].noise <= _MOST_NOISE * ladder[-1].value
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 _NOISE = 1e-12
+_MOST_ABSORBED = 0.01
 _MOST_ITERATIONS = 25
 _TO_BOUNDARY = 0.99
 
@@ -29,6 +30,8 @@ class Solution(NamedTuple):
     """The one that promised the best lower bound: progress is not monotone."""
     overshoot: float
     """How far the last search got beyond 1. The value over the whole dictionary may be less by this factor."""
+    is_truncated: bool = False
+    """Whether atoms weaker than rounding were needed, in which case the value is too low."""
 
 
 def least_l1(dictionary: Atoms, atoms: Tensor, data: Tensor, gaps: Sequence[float], repeats: int = 0) -> Solution:
@@ -67,9 +70,8 @@ def least_l1(dictionary: Atoms, atoms: Tensor, data: Tensor, gaps: Sequence[floa
             fresh = peaks[heights > 1 - gap / 4]
             atoms = torch.cat([atoms, fresh])
             path.extend(whiten(dictionary.measure(fresh)), waiting[0])
-    return Solution(
-        (path.upper + path.lower) / 2 * scale, atoms, path.coefficients[size:] * scale, best, max(overshoot, 1)
-    )
+    value, absorbed = (path.upper + path.lower) / 2 * scale, float(path.coefficients[:size].abs().sum()) / path.upper
+    return Solution(value, atoms, path.coefficients[size:] * scale, best, max(overshoot, 1), absorbed > _MOST_ABSORBED)
 
 
 class _CentralPath:

@@ -10,6 +10,7 @@ from torch.nn.functional import max_pool2d, normalize
 _BLOCK_VALUES = 2**19
 _ASCENT_STEPS = 4
 _BUNDLE = 4
+_FINE_STRIDES = 8
 _NUDGE = 1e-14
 
 
@@ -78,13 +79,10 @@ class RidgeAtoms:
         dim, size = len(self.half_sides), len(self.points)
         bundles = 2 * self.resolution if dim == 2 else self.resolution**2
         slopes = self._directions(_BUNDLE * bundles)
-        slopes = normalize(
-            slopes
-            + self._stride(slopes)
-            * self._random_like(slopes)
-            * (torch.arange(len(slopes), device=slopes.device) % 2)[:, None]
-            / 8
-        )
+        # Half keep their places, which include the axes and diagonals; the others move from one search to the next.
+        shifts = self._stride(slopes) * self._random_like(slopes) / _FINE_STRIDES
+        shifts[::2] = 0
+        slopes = normalize(slopes + shifts)
         slopes = torch.cat([slopes, -slopes]) if self.is_gauge else slopes
         knots, order = (slopes @ self.points.T).sort(dim=1, descending=True, stable=True)
         terms, pairing = weights[order], torch.zeros_like(knots)
@@ -106,7 +104,7 @@ class RidgeAtoms:
 
     def _ascend(self, atoms: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
         """Each atom has its own step, which shrinks when it does not help."""
-        stride = self._stride(atoms[:, :-1]) / 8
+        stride = self._stride(atoms[:, :-1]) / _FINE_STRIDES
         scores, slopes = self._score(atoms, weights)
         for _ in range(_ASCENT_STEPS * math.ceil(math.log(len(self.half_sides), 3))):
             trial = self._admissible(atoms + stride * normalize(slopes, eps=1e-300))

@@ -1,11 +1,12 @@
 """Lines through a domain of several dimensions: for lower bounds, and for proofs that a norm is infinite."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import torch
 from flint import fmpq
 from torch import Tensor
 
+from ridgelab_numerics.barron.budget import Meter
 from ridgelab_numerics.barron.exact import binary
 from ridgelab_numerics.barron.lines.differences import climb
 from ridgelab_numerics.barron.lines.line import Line
@@ -14,11 +15,14 @@ from ridgelab_numerics.barron.problem import Problem
 from ridgelab_numerics.barron.reading.structure import Radial
 from ridgelab_numerics.barron.shape import Vector
 from ridgelab_numerics.barron.total_variation.junction import Divergence
+from ridgelab_numerics.barron.total_variation.measure import LineMeasure
 from ridgelab_numerics.barron.upper.parts import first_axis, radial_center
 
 Probe = tuple[Vector, Vector]
 """A point and a direction."""
 _EACH_KIND = 3
+_FEATURE_TOLERANCE = 0.01
+_MOSTLY_UNSEEN = 1.5
 _SCREENING_SAMPLES = 128
 _GRADIENT_SAMPLES = 64
 _SCREENING_STEPS = 100
@@ -37,18 +41,37 @@ def liveliest_lines(problem: Problem, power: int, probes: Sequence[Probe]) -> li
 
 
 def find_divergence(problem: Problem, power: int, exponent: float) -> tuple[Line, Divergence] | None:
-    """A singularity no smoother than |t|^exponent, on lines through the centres of radial terms and general ones."""
+    """A singularity no smoother than |t|^exponent."""
+    for line, found in _measures(problem, power, 1.0, problem.meter(0.3)):
+        if isinstance(found, Divergence) and found.exponent <= exponent:
+            return line, found
+    return None
+
+
+def find_narrow_feature(problem: Problem, power: int, samples: int) -> tuple[Tensor, float] | None:
+    """Where interval arithmetic finds much more variation than so many samples do: a point, and a length."""
+    for line, found in _measures(problem, power, _FEATURE_TOLERANCE, problem.meter(0.2)):
+        if isinstance(found, LineMeasure) and (seen := climb(problem, line, power, samples).resolutions):
+            if not found.mass > _MOSTLY_UNSEEN * seen[-1].value * line.speed**power + found.partition.negligible:
+                continue
+            piece = max((piece for piece in found.pieces if piece.mass != 0), key=lambda piece: abs(piece.mass).mid())
+            middle = problem.tensor([float((piece.low + piece.high) / 2)])
+            return line.points(problem, middle)[0], float((piece.high - piece.low) * line.speed)
+    return None
+
+
+def _measures(
+    problem: Problem, power: int, tolerance: float, meter: Meter
+) -> Iterator[tuple[Line, LineMeasure | Divergence | None]]:
+    """On lines through the centres of radial terms, and on general ones."""
     shape = problem.shape
     radials = {str(found): found for found in problem.structure.symmetries if isinstance(found, Radial)}
     centers = [(radial_center(radial, shape), first_axis(radial.metric)) for radial in radials.values()]
-    meter = problem.meter(0.3)
-    for origin, direction in [*centers[-_EACH_KIND:], *_general_probes(problem)]:
-        line = None if meter.empty else Line.through(shape, origin, direction, rounded=False)
+    probes = [*centers[-_EACH_KIND:], *_general_probes(problem)] if shape.dim > 1 else [([fmpq(0)], [fmpq(1)])]
+    for origin, direction in probes:
+        if not meter.empty and (line := Line.through(shape, origin, direction, rounded=False)):
+            yield line, measure_on(problem, line, power, tolerance, meter)
         meter.spend(10 * len(problem.tape))
-        found = measure_on(problem, line, power, 1.0, meter) if line else None
-        if line and isinstance(found, Divergence) and found.exponent <= exponent:
-            return line, found
-    return None
 
 
 def _general_probes(problem: Problem) -> list[Probe]:

@@ -18,6 +18,7 @@ _GAPS = {1: (0.1, 0.03, 0.01, 0.003, 0.001, 0.0005), 2: (0.2, 0.1, 0.05, 0.02, 0
 _REPEATS = {1: 8, 2: 2}
 _CHECKS = 512
 _ZOOM = 6
+_MOST_MISFIT = 0.05
 _BALL_MARGIN = 1e-6
 
 
@@ -39,8 +40,8 @@ class LatticeFit:
         supremum = arb(self.atoms.supremum(weights))
         return certify(problem, "spectral", smoothness, self.points.tolist(), weights.tolist(), supremum, self.values)
 
-    def misfit(self, problem: Problem) -> tuple[float, Section]:
-        """Between the lattice's points, as a share of the target's range; and a smaller window where it is worst."""
+    def misfit_window(self, problem: Problem) -> Section | None:
+        """If the fit strays from the target between the lattice's points, a smaller window where it strays most."""
         section = self.section
         reference = 2 * problem.uniform(_CHECKS, len(section.axes)) - 1
         reference = reference[reference.norm(dim=1) < 1] if section.is_ball else reference
@@ -50,8 +51,8 @@ class LatticeFit:
         kept = values.isfinite()
         errors, spread = (values - fitted).nan_to_num(0, 0, 0).abs(), values[kept] - values[kept].mean()
         base = section.embed(reference[errors.argmax()][None] * (1 - 1 / _ZOOM))[0]
-        window = replace(section, base=base, half_sides=section.half_sides / _ZOOM)
-        return float(errors.norm() / (spread.norm() + 1e-2 * values[kept].norm()).clamp_min(1e-300)), window
+        is_resolved = errors.norm() <= _MOST_MISFIT * (spread.norm() + 1e-2 * values[kept].norm())
+        return None if is_resolved else replace(section, base=base, half_sides=section.half_sides / _ZOOM)
 
 
 def fit_lattice(problem: Problem, section: Section, side: int, smoothness: float) -> LatticeFit | None:

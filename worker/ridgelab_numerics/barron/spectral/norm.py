@@ -1,10 +1,11 @@
 """The spectral norm: the least integral of (1 + |frequency|)^s |Fourier transform| over all extensions."""
 
 import math
+from dataclasses import replace
 
 from ridgelab_numerics.barron.finding import Estimate, Finding, extrapolate
 from ridgelab_numerics.barron.fitting.section import Section, liveliest_plane
-from ridgelab_numerics.barron.lines.search import find_divergence
+from ridgelab_numerics.barron.lines.search import find_divergence, find_narrow_feature
 from ridgelab_numerics.barron.lines.study import describe, measure_on, the_interval
 from ridgelab_numerics.barron.problem import Problem
 from ridgelab_numerics.barron.reading.smoothness import ANALYTIC, is_analytic
@@ -20,7 +21,9 @@ _EXTENSION = "the Fourier transform of one extension"
 _LATTICE = "the dual of an l1 fit on a lattice, with a cover of all frequencies"
 _SMOOTHER = "proved: the target's singularities are milder than the smoothness asked for"
 _HIGHEST_POWER = 6
-_MOST_MISFIT = 0.05
+_HIGHEST_FEATURE_POWER = 3
+_FEATURE_SAMPLES = 8
+_FEATURE_LENGTHS = 16
 _MOST_ZOOMS = 3
 _FIT_DOUBT = {1: 1e-3, 2: 5e-3}
 _WORTH_CERTIFYING = 1.005
@@ -51,36 +54,52 @@ def _fit(problem: Problem, smoothness: float, finding: Finding) -> Estimate | No
     axes = problem.axes
     section = Section.of(problem, axes) if len(axes) <= 2 else liveliest_plane(problem, math.ceil(smoothness))
     dim = len(section.axes)
-    finest = problem.budget.lattice_sides[dim]
-    sides = [2 * round(finest // 2 * share ** (1 / dim)) + 1 for share in (0.25, 0.5, 1)]
-    fits: list[LatticeFit] = []
-    for side in sides:
-        if (
-            not finding.is_within(_TIGHT)
-            and (fit := fit_lattice(problem, section, side, smoothness))
-            and math.isfinite(fit.value)
-        ):
-            fits.append(fit)
-            finding.resolutions.append(Resolution(size=len(fit.points), value=fit.value))
-            if finding.upper is not None and fit.value >= _TIGHT * finding.upper and side < finest:
-                _certify(problem, fit, finding)
-    for fit in reversed(fits):
-        _certify(problem, fit, finding)
+    sides = [2 * round(problem.budget.lattice_sides[dim] // 2 * share ** (1 / dim)) + 1 for share in (0.25, 0.5, 1)]
+    fits = _nested_fits(problem, section, sides, smoothness, finding)
     if len(fits) < 2 or finding.is_within(_TIGHT):
         return None
-    misfit, window = fits[-1].misfit(problem)
-    if misfit > _MOST_MISFIT:
+    if window := _unresolved_window(problem, fits[-1], smoothness):
         for _ in range(_MOST_ZOOMS):
-            if misfit > _MOST_MISFIT and (closer := fit_lattice(problem, window, sides[1], smoothness)):
+            if window and (closer := fit_lattice(problem, window, sides[1], smoothness)):
                 _certify(problem, closer, finding)
-                misfit, window = closer.misfit(problem)
+                window = closer.misfit_window(problem)
         return None
-    if len(axes) > 2:
-        return Estimate(fits[-1].value, None, "the norm of a slice")
+    if len(axes) > 2 or fits[-1].solution.is_truncated:
+        return Estimate(fits[-1].value, None, "an l1 fit on a lattice, which sees part of the target only")
     spacings = [1 / (len(fit.atoms.ticks[0]) - 1) for fit in fits]
     value, doubt = extrapolate(spacings[-2:], [fit.value for fit in fits[-2:]])
     doubt += value * (_FIT_DOUBT[dim] + 1 - 1 / fits[-1].solution.overshoot)
     return Estimate(value, doubt, "l1 fits on ever finer lattices, extrapolated")
+
+
+def _nested_fits(
+    problem: Problem, section: Section, sides: list[int], smoothness: float, finding: Finding
+) -> list[LatticeFit]:
+    """Stops early once the bounds meet."""
+    fits: list[LatticeFit] = []
+    for side in sides:
+        fit = None if finding.is_within(_TIGHT) else fit_lattice(problem, section, side, smoothness)
+        if fit and math.isfinite(fit.value):
+            fits.append(fit)
+            finding.resolutions.append(Resolution(size=len(fit.points), value=fit.value))
+            if finding.upper is not None and fit.value >= _TIGHT * finding.upper and side < sides[-1]:
+                _certify(problem, fit, finding)
+    for fit in reversed(fits):
+        _certify(problem, fit, finding)
+    return fits
+
+
+def _unresolved_window(problem: Problem, fit: LatticeFit, smoothness: float) -> Section | None:
+    """Samples between the lattice's points show a wave that it aliases, but only intervals show a spike."""
+    section, power = fit.section, min(math.ceil(smoothness), _HIGHEST_FEATURE_POWER)
+    feature = find_narrow_feature(problem, power, _FEATURE_SAMPLES * len(fit.atoms.ticks[0]))
+    if feature is None:
+        return fit.misfit_window(problem)
+    base, length = feature
+    half_sides = (section.half_sides / 2).clamp_max(_FEATURE_LENGTHS * length)
+    low, high = (end[section.axes] for end in (problem.domain.low, problem.domain.high))
+    base[section.axes] = base[section.axes].clamp(low + half_sides, high - half_sides)
+    return replace(section, base=base, half_sides=half_sides)
 
 
 def _certify(problem: Problem, fit: LatticeFit, finding: Finding) -> None:

@@ -31,7 +31,7 @@ class Part:
     gauge: arb
     """The upper ends of both balls are bounds."""
     estimate: float
-    """Of what these atoms cost, without the slack of the bound."""
+    """Of what these atoms cost, without the slack of the bound. Infinite if that slack is too large to tell."""
     is_cheapest: bool
     """Whether a theorem says that no other atoms would cost less."""
     is_atomic: bool = False
@@ -92,7 +92,7 @@ def ridge_part(problem: Problem, tape: Tape, ridge: Ridge, terms: Weights, power
         "ridges",
         seminorm,
         seminorm + polynomial,
-        float(estimate if is_settled else seminorm),
+        float(estimate) if is_settled else math.inf,
         is_settled and shape.has_spanning_chord(direction),
         measure.is_atomic,
         (shape.center, direction),
@@ -122,9 +122,10 @@ def radial_part(problem: Problem, tape: Tape, radial: Radial, terms: Weights, po
         gauge = seminorm + ridge_polynomial_cost(majorant, power, shape.radius)
     estimate = found.estimate * float(stretch)
     is_round = shape.is_ball and set(metric) == {1} and list(center) == list(shape.center)
-    is_cheapest = is_round and bool(seminorm <= (1 + 5 * _SHARP) * estimate)
+    is_settled = bool(seminorm <= (1 + 5 * _SHARP) * estimate)
+    estimate = estimate if is_settled else math.inf
     probe = center, first_axis(radial.metric)
-    return Part("radial functions", seminorm, gauge, estimate, is_cheapest, probe=probe, least=found.inner)
+    return Part("radial functions", seminorm, gauge, estimate, is_round and is_settled, probe=probe, least=found.inner)
 
 
 def radial_center(radial: Radial, shape: Shape) -> Vector:
@@ -150,9 +151,8 @@ def nearest(radial: Radial, shape: Shape) -> float:
         half - (root_above(dot(offsets, offsets)) if shape.is_ball else x)
         for half, x in zip(shape.half_sides, offsets, strict=True)
     ]
-    return max(
-        0.0, min(float(room * arb(entry).sqrt()) for room, entry in zip(rooms, radial.metric, strict=True) if entry)
-    )
+    distances = (float(room * arb(entry).sqrt()) for room, entry in zip(rooms, radial.metric, strict=True) if entry)
+    return max(0.0, min(distances))
 
 
 def mean_stretch(metric: Vector, power: int) -> arb:
