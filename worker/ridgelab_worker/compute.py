@@ -26,9 +26,8 @@ def _stage(snapshot: Snapshot) -> Stage:
 
 
 def _answers(order: Order) -> Iterator[Message]:
-    from ridgelab_numerics.job import run_job
-
     from ridgelab_numerics.device import is_device_fault
+    from ridgelab_numerics.job import run_job
 
     try:
         for event in run_job(JobRequest.model_validate_json(order.request), checkpoint=order.checkpoint):
@@ -53,9 +52,8 @@ def main(descriptor: int, memory_bytes: int, threads: int) -> None:
     set_pdeathsig("SIGKILL")
     # A service manager signals every process; the worker ends this one once the job is safely put back.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    from ridgelab_numerics.job import warm_up
-
     from ridgelab_numerics.device import cap_memory, default_device, device_name, use_all_cores
+    from ridgelab_numerics.job import warm_up
 
     device = default_device()
     use_all_cores(threads or None)
