@@ -56,5 +56,5 @@ UNSEEN = [
     Case("product peak", "prod(1/(1+(2+i)^2*(xi-0.3-0.1*i)^2))", 3, 1),
     Case("Ishigami", "sin(pi*(2*x-1))*(1+0.1*(pi*(2*z-1))^4)+7*sin(pi*(2*y-1))^2", 3, 3),
     Case("log-sum-exp", "log(sum(exp(4*xi)))", 4, 2),
-    Case("Friedman", "10*sin(pi*x1*x2)+20*(x3-0.5)^2+10*x4+5*x5", 10, 2),
+    Case("rational", "1/(1+sum((1+i/d)*(xi-0.4)^2))", 10, 2),
 ]

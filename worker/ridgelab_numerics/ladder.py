@@ -25,6 +25,6 @@ def next_width(trail: list[tuple[int, float]], limit: int, goal: float | None, h
         rate = math.log(earlier[-1][1] / error) / math.log(width / earlier[-1][0])
         growth = math.exp(min(1.0, math.log(error / goal) / rate))
         needed = math.ceil(width * max(_LEAST_GROWTH, _MARGIN * growth))
-        if needed < min(power, step * _LEAST_GROWTH**2):
+        if needed < power:
             return needed
     return step

@@ -47,7 +47,8 @@ EFFORTS = {
 _BLUR = 0.6
 # While the fit is lost, stages from this width get more points and candidates.
 _PATIENT_FROM, _PATIENT_POINTS, _PATIENT_POOL = 4, 8192, 256
-_SPLINES_ALONE_ABOVE = 16
+# On a smooth target a narrow spline loses to the search, which need not pay neurons for the polynomial.
+_SPLINES_ABOVE, _SPLINES_ALONE_ABOVE = 8, 16
 _FULL_SURPLUS_WIDTH = 512
 _FULL_ROUNDS_PARAMETERS = 1024
 
@@ -55,7 +56,12 @@ _FULL_ROUNDS_PARAMETERS = 1024
 def grow_and_refine(problem: Problem, previous: Shallow | None, width: int) -> Stage:
     effort, dictionary = EFFORTS[problem.request.effort], problem.dictionary
     rivals = []
-    if problem.domain.dim == 1 and isinstance(dictionary, Relu) and width > dictionary.power:
+    is_rough = bool(problem.survey.foci or len(problem.survey.creases))
+    if (
+        problem.domain.dim == 1
+        and isinstance(dictionary, Relu)
+        and width > (dictionary.power if is_rough else _SPLINES_ABOVE)
+    ):
         rivals.append(fit_spline(problem, dictionary.power, width, min(effort.spline_rounds, width // 2)))
         if width > _SPLINES_ALONE_ABOVE:
             assert problem.edges is not None

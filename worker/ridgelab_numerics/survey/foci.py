@@ -10,7 +10,7 @@ from ridgelab_numerics.survey.definedness import beside
 from ridgelab_numerics.target import Target
 
 # Heuristics. A peak needs points of its own below this share of the domain.
-_NARROW_SHARE = 2e-3
+_NARROW_SHARE, _NARROW_SHARE_1D = 2e-3, 0.05
 _MAX_FOCI = 8
 # Between these widths plain points miss a bump. Narrower ones are cusps and poles, whose flanks they do see.
 _OUT_OF_REACH = (1e-11, 2e-4)
@@ -34,15 +34,13 @@ class Peaks(NamedTuple):
 
 def gather_peaks(target: Target, domain: Domain, points: Tensor, crossing: Tensor, widths: Tensor) -> Peaks:
     foci: list[Focus] = []
+    share = _NARROW_SHARE if domain.dim > 1 else _NARROW_SHARE_1D
     codimensions = torch.full((len(points),), domain.dim)
-    for index in widths.argsort(stable=True)[
-        : int((widths**domain.dim < (_NARROW_SHARE if domain.dim > 1 else 1)).sum())
-    ]:
+    for index in widths.argsort(stable=True)[: int((widths**domain.dim < share).sum())]:
         point, width = points[index], float(widths[index])
         axes = _confining_axes(target, domain, point, width)
         codimensions[index] = axes.sum()
-        is_narrow = domain.dim == 1 or width ** int(axes.sum()) < _NARROW_SHARE
-        if is_narrow and not any(_covers(focus, point, axes, width) for focus in foci):
+        if width ** int(axes.sum()) < share and not any(_covers(focus, point, axes, width) for focus in foci):
             foci.append(Focus(point, axes, width / 8))
     if domain.dim == 1 or len(foci) <= _MAX_FOCI:
         return Peaks(foci, codimensions, None)
