@@ -22,7 +22,10 @@ def at_width_4(client, hold, trace):
 
 
 def all_gone(processes):
-    return not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes)
+    try:
+        return not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes)
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_a_job_that_kills_its_runner_fails_after_three_attempts_and_the_next_runs(client):

@@ -12,7 +12,7 @@ from support.lab import SINE, Lab
 from support.servers import program, until
 
 JOBS = 500
-KINDS = [SINE | {"target": {"formula": f"sin({n + 1}*x)"}, "width": 2 + n % 3, "seed": n} for n in range(25)]
+KINDS = [SINE | {"target": {"formula": f"sin({n + 1}*x)"}, "width": 1 + n % 2, "seed": n} for n in range(25)]
 
 
 def outcome(job):

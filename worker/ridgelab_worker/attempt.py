@@ -98,6 +98,9 @@ class Attempt:
                 if trace:
                     log.error("a bug failed the job", extra={"job": self.claim.id, "trace": trace})
                 return Ending(f"failed: {code}", lambda c, held: states.fail(c, held.number, code, detail), False)
+            case Fault() if self.stopping.is_set():
+                # A shutdown ends the thread that made the runner, and the runner with it. That is not the job's doing.
+                return _SHUT_DOWN
             case Fault(cause=cause):
                 return Ending("lost", partial(attempts.crash, cause=cause))
         return None
