@@ -60,8 +60,9 @@ def _in_space(problem: Problem, power: int, network: Network | None) -> tuple[Fi
     if seminorm.upper != 0:
         _bound_on_lines(problem, power, representation, seminorm)
     fits = Fits(problem, power, _hints(problem, representation, network))
-    floor = _bound_on_planes(fits, seminorm) if power or not representation.is_cheapest else 0.0
-    estimate_seminorm(fits, representation, seminorm, floor)
+    if power:  # A step's supremum over lines would hang on the order of points that are collinear to rounding.
+        _bound_on_planes(fits, seminorm)
+    estimate_seminorm(fits, representation, seminorm)
     if seminorm.verdict != "diverging":
         estimate_gauge(fits, seminorm, gauge)
     return seminorm, gauge
@@ -76,16 +77,12 @@ def _bound_on_lines(problem: Problem, power: int, representation: Representation
             seminorm.decide(found.verdict, found.verdict_method)
 
 
-def _bound_on_planes(fits: Fits, seminorm: Finding) -> float:
-    """Also gives the largest value that a fit on a plane is likely to have."""
-    floor = 0.0
+def _bound_on_planes(fits: Fits, seminorm: Finding) -> None:
     for fit in () if seminorm.is_within(TIGHT) else fits.on_planes():
-        floor = max(floor, fit.floor if fit else 0)
         if fit and fit.value > seminorm.lower:
             seminorm.offer_lower(certify_on_plane(fits.problem, fit), PLANE)
         if seminorm.is_within(TIGHT):
             break
-    return floor
 
 
 def _hints(problem: Problem, representation: Representation, network: Network | None) -> Tensor:

@@ -18,14 +18,13 @@ _WIDEST_COST_RANGE = 1e4
 _GAUGE_LEVEL = 1
 
 
-def estimate_seminorm(fits: Fits, representation: Representation, seminorm: Finding, floor: float) -> None:
-    """`floor` is the value of a fit on a slice."""
+def estimate_seminorm(fits: Fits, representation: Representation, seminorm: Finding) -> None:
     upper, cost = seminorm.upper, math.inf if seminorm.upper is None else representation.estimate
     seminorm.resolutions = [_resolution(fit) for fit in fits.made]
     if upper is not None and representation.is_cheapest:
         seminorm.estimate = Estimate(cost, abs(upper - cost), f"{representation.method}, for which the norm is known")
         return
-    least = max(seminorm.lower, floor, representation.least if seminorm.verdict == "finite" else 0)
+    least = max(seminorm.lower, representation.least if seminorm.verdict == "finite" else 0)
     if cost < math.inf:
         seminorm.estimate = Estimate(cost, abs(cost - least), f"{representation.method}, which may not be cheapest")
         if fits.dim > 3 or least >= TIGHT * cost:
@@ -33,7 +32,7 @@ def estimate_seminorm(fits: Fits, representation: Representation, seminorm: Find
     ladder = [fit for level in range(FINEST + 1) if (fit := fits.at(level))]
     seminorm.resolutions = [_resolution(fit) for fit in ladder]
     if fits.dim > 3 and (value := max(least, _sampled_value(ladder))):
-        seminorm.estimate = Estimate(value, None, "the largest of an l1 fit to samples and the norms of slices")
+        seminorm.estimate = Estimate(value, None, "the larger of an l1 fit to samples and the lower bound")
     elif fits.dim <= 3 and _resolves(fits, ladder):
         spacings = [1 / (fit.samples.resolution + 1) for fit in ladder]
         value, doubt = extrapolate(spacings, [fit.value for fit in ladder])
