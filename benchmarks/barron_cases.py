@@ -1,4 +1,4 @@
-"""Targets whose Barron norms are known: the reference values, and closed forms that no setting was tuned to."""
+"""Targets whose Barron norms are known: the reference values, and further closed forms of like difficulty."""
 
 import json
 import math

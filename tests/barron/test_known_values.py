@@ -1,4 +1,4 @@
-"""The reference values, and closed forms that nothing was tuned to, at the default level."""
+"""The reference values, and further closed forms, at the default level."""
 
 import runpy
 from functools import cache
