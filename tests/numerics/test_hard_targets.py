@@ -24,6 +24,10 @@ def codes(result):
         ("sign(x-1/3)", LINE, "H1", "jumps at x = 0.333333333"),
         ("x<0.3", LINE, "H1", "jumps at x = 0.3,"),
         ("x/abs(x)", LINE, "H1", "jumps"),
+        ("x/sqrt(x^2)", LINE, "H1", "jumps"),
+        ("where(x>0, relu(y-0.8), 0)", SQUARE, "H1", "jumps"),
+        ("x+y+(x>0.3)*(x<0.31)*(y>0.6)*(y<0.61)", SQUARE, "H1", "jumps"),
+        ("prod(xi>0.9)", {"cube": {"dim": 6}}, "H1", "jumps"),
         ("atan(1/x)", LINE, "H1", "jumps"),
         ("sin(x)+1e-6*floor(2*x)", LINE, "H1", "jumps"),
         ("x^2+y^2<0.25", SQUARE, "H1", "jumps"),
@@ -83,6 +87,11 @@ def test_an_undefined_region_fails_and_names_a_point_in_it(solve, make_request, 
         ("prod(sin(pi*xi))", {"cube": {"dim": 50}}, "L2", 0.5**25),
         ("exp(-sum(xi^2))", {"cube": {"dim": 10, "low": -1}}, "H1", 7.24219457824),
         ("1", {"ball": {"dim": 5, "radius": 2, "center": [1, 2, 3, 4, 5]}}, "L2", math.sqrt(8 * math.pi**2 / 15 * 32)),
+        ("x^-0.25", UNIT, "L2", math.sqrt(2)),
+        ("sin(x*10*pi)^1e6", UNIT, "L2", (math.pi * 1e6) ** -0.25),
+        ("sum(xi^2)<0.09", {"cube": {"dim": 10, "low": -1}}, "L2", math.sqrt(math.pi**5 / 120 * 0.3**10)),
+        ("(abs(x-0.3)<0.001)*(abs(y-0.6)<0.001)", SQUARE, "L2", 2e-3),
+        ("prod(xi>0.9)", {"cube": {"dim": 6}}, "L2", 1e-3),
         ("1e200*x", UNIT, "L2", 1e200 / math.sqrt(3)),
     ],
 )
@@ -91,6 +100,39 @@ def test_the_target_s_norm_is_right(solve, formula, domain, norm, size):
     assert result.target_norm == pytest.approx(size, rel=1e-4 if domain in (LINE, UNIT) else 1e-2, abs=0)
     assert result.error <= 1.02 * size
     assert not codes(result) & {"norm_may_diverge", "unresolved_feature"}
+
+
+@pytest.mark.parametrize(
+    ("patch", "dim", "size"),
+    [
+        ("exp(x)*exp(-((x-0.3)/0.001)^2)*exp(-((y-0.6)/0.001)^2)", 2, math.exp(0.3) * 1e-3 * math.sqrt(math.pi / 2)),
+        ("(x>0.3)*(x<0.31)*(y>0.6)*(y<0.61)", 2, 0.01),
+        ("(0.3<x<0.35)*(0.6<y<0.65)*(0.1<z<0.15)", 3, 0.05**1.5),
+        ("relu(1-abs(x-0.3)/0.005)*relu(1-abs(y-0.6)/0.005)", 2, 0.005 * 2 / 3),
+        ("1/cosh(1000*(x-0.3))/cosh(1000*(y-0.6))", 2, 2e-3),
+    ],
+)
+def test_a_patch_written_as_a_product_counts_as_error(solve, patch, dim, size):
+    result = solve(f"x+y+{patch}", [[-1, 1]] * dim, 4).result
+    assert result.error == pytest.approx(size, rel=0.03)
+    assert result.stopped == "width"
+
+
+def test_a_target_that_no_point_finds_is_not_called_zero(solve):
+    with pytest.raises(JobError) as failure:
+        solve("prod(xi>0.5)", {"cube": {"dim": 40}}, 2)
+    assert failure.value.code == "unresolved_feature"
+
+
+@pytest.mark.parametrize("formula", ["floor(x)", "x>0"])
+def test_a_value_on_the_boundary_alone_is_no_error(solve, formula):
+    assert solve(formula, UNIT, 4).result.errors.Linf < 1e-12
+
+
+def test_a_large_offset_is_not_taken_for_rounding(solve):
+    result = solve("300+sin(x-1.7e9)", [[1.7e9, 1.7e9 + 6]], 128).result
+    assert (result.stopped, result.width) == ("width", 128)
+    assert result.error < 1.5e-4
 
 
 def test_a_spike_is_found_and_its_error_is_true(solve):
@@ -111,7 +153,11 @@ def test_rounding_near_zero_over_zero_is_not_taken_for_a_feature(solve, formula)
 
 @pytest.mark.parametrize(
     ("formula", "domain", "code"),
-    [("abs(x)^-0.45", LINE, "norm_may_diverge"), ("exp(-((x+y-.3)/1e-6)^2)+y^2", SQUARE, "unresolved_feature")],
+    [
+        ("abs(x)^-0.45", LINE, "norm_may_diverge"),
+        ("1+exp(-1e4*(sin(x)^2+sin(y)^2))", [[1, 13.6]] * 2, "unresolved_feature"),
+        ("exp(-((x+y-.3)/1e-6)^2)+y^2", SQUARE, "unresolved_feature"),
+    ],
 )
 def test_a_doubtful_integral_warns_and_gives_no_rate(solve, formula, domain, code):
     result = solve(formula, domain, 32).result

@@ -6,6 +6,7 @@ from torch import Tensor
 from ridgelab_numerics.descent import approach_zero
 from ridgelab_numerics.export import UserNetwork
 from ridgelab_numerics.problem import Problem
+from ridgelab_numerics.survey.definedness import beside
 
 _STARTS = 32
 
@@ -15,7 +16,8 @@ def largest_error(problem: Problem, network: UserNetwork | None, worst_points: T
     domain, scale = problem.domain, problem.survey.scale
 
     def errors(points: Tensor, check_rounding: bool = True) -> Tensor:
-        user = domain.to_user(points)
+        # A value on the boundary alone, as of floor(x) on [0, 1], does not count.
+        user = domain.to_user(points * (1 - 16 * domain.resolution))
         values = problem.target(user)
         sizes = (values - network(user) if network else values).abs().nan_to_num(0.0, 0.0)
         if not check_rounding:
@@ -30,8 +32,10 @@ def largest_error(problem: Problem, network: UserNetwork | None, worst_points: T
     if domain.dim == 1 and network:
         knots = problem.dictionary.breakpoints(network.reference.neurons)
         special = torch.cat([special, knots[:, None], knots.new_tensor([[-1], [1]])])
-    nudge = 64 * domain.resolution
-    points = domain.project(torch.cat([worst, 1e9 * worst, special + nudge, special - nudge]))
+    nudge = 64 * domain.dim * domain.resolution
+    points = domain.project(
+        torch.cat([worst, 1e9 * worst, beside(domain, special, nudge), beside(domain, special, -nudge)])
+    )
     starts = errors(points).topk(_STARTS)
     spacing = 0.2 * (len(network) if network else 1) ** (-1 / min(domain.dim, 2))
     step, iterations = (spacing / 8, 3) if domain.dim == 1 else (spacing, 10)

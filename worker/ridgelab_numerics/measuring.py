@@ -46,6 +46,8 @@ class Measurement:
     by_order: list[Estimate]
     """L2, then H1 if it was asked for."""
     target_norm: float
+    target_uncertainty: float
+    """Relative."""
     points: int
     worst_points: Tensor
 
@@ -98,6 +100,8 @@ class Meter:
         return measurement
 
     def _has_settled(self, measurement: Measurement) -> bool:
+        if measurement.target_uncertainty > 2 * self.accuracy:
+            return False
         if measurement.error.value <= 1e-13 * measurement.target_norm:
             return True
         others_settled = all(e.uncertainty <= 3 * self.accuracy * e.value for e in measurement.by_order)
@@ -164,4 +168,11 @@ class Meter:
         size = unit * math.sqrt(means[1, order])
         require_finite(size, *(estimate.value for estimate in by_order))
         worst = table.points[residual.topk(min(_WORST_POINTS, len(residual))).indices]
-        return Measurement(by_order[order], by_order, size, count, worst)
+        return Measurement(
+            by_order[order],
+            by_order,
+            size,
+            float(spreads[1, order] / means[1, order].clamp_min(1e-300)) / 2,
+            count,
+            worst,
+        )

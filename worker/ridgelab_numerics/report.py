@@ -63,12 +63,13 @@ class Reporter:
         largest = None if "Linf" in self._gaps else largest_error(problem, network, measured.worst_points)
         l1 = network.l1 if network else 0.0
         require_finite(l1, largest or 0.0)
+        doubts = [*self._doubts, *self._unseen(measured, largest)]
         errors = Errors(L2=l2.value, H1=h1[0].value if h1 else None, Linf=largest)
         width = len(network) if network else 0
         row = HistoryRow(width=width, error=error.value, errors=errors, network_l1=l1, seconds=seconds)
         history = [*(other for other in earlier if other.width < width), row] if network else []
-        warnings = [*self._doubts, *self._warnings(measured)]
-        rate, rate_warnings = convergence_rate(problem, history, size, self._obstacle(measured, stopped, width))
+        warnings = [*doubts, *self._warnings(measured)]
+        rate, rate_warnings = convergence_rate(problem, history, size, _obstacle(measured, stopped, width, doubts))
         provenance = Provenance(
             versions=_versions(),
             device=device_name(problem.domain.device),
@@ -92,6 +93,19 @@ class Reporter:
             provenance=provenance,
         )
 
+    def _unseen(self, measured: Measurement, largest: float | None) -> list[JobWarning]:
+        """The search for the largest error can find what every point of the rules missed."""
+        if (
+            not largest
+            or largest < 1e-6 * self.problem.survey.scale
+            or measured.error.value > 1e-11 * measured.target_norm
+        ):
+            return []
+        message = f"The error reaches {largest:.3g} on a set too small for {measured.points:,} points to find."
+        if not measured.target_norm:
+            raise JobError("unresolved_feature", f"{message} Elsewhere the target is 0. Shrink the domain around it.")
+        return [JobWarning(code="unresolved_feature", message=f"{message} The other errors may be too low.")]
+
     def _warnings(self, measured: Measurement) -> list[JobWarning]:
         warnings = [
             JobWarning(code=f"no_{norm.lower()}_error", message=f"There is no {norm} error: {cause}.")
@@ -114,11 +128,12 @@ class Reporter:
             warnings.append(JobWarning(code="unresolved_feature", message=message))
         return warnings
 
-    def _obstacle(self, measured: Measurement, stopped: Stopped, width: int) -> str | None:
-        if not width:
-            return "width 0 fits no network"
-        if stopped == "rounding_floor" or not measured.target_norm:
-            return "the error is at the rounding floor"
-        if self._doubts or measured.error.uncertainty > 5 * _UNSETTLED * measured.error.value:
-            return "the errors are in doubt"
-        return None
+
+def _obstacle(measured: Measurement, stopped: Stopped, width: int, doubts: list[JobWarning]) -> str | None:
+    if not width:
+        return "width 0 fits no network"
+    if stopped == "rounding_floor" or not measured.target_norm:
+        return "the error is at the rounding floor"
+    if doubts or measured.error.uncertainty > 5 * _UNSETTLED * measured.error.value:
+        return "the errors are in doubt"
+    return None

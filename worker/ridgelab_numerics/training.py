@@ -19,7 +19,7 @@ _VALIDATING_STREAM = 0
 _VALIDATING_ACCURACY = 6e-3
 # Heuristics, as multiples of the rounding of the target's values. At the first nothing is left to gain. Below the
 # second, but never above a relative error of the third, a stage that stalls has met the neurons' own rounding.
-_AT_FLOOR, _NEAR_FLOOR, _HIGHEST_FLOOR = 256, 1e6, 1e-6
+_AT_FLOOR, _NEAR_FLOOR, _HIGHEST_FLOOR = 4, 1e4, 1e-6
 _STALLED, _WORSE = 0.9, 1.02
 
 
@@ -72,7 +72,7 @@ class Training:
         width = next_width(state.trail, request.width, self.goal and self.goal / 1.02, halfway_stages)
         stage = METHODS[request.method](problem, self.network, width)
         network, measured = self._best(stage.networks)
-        floor = problem.domain.resolution * measured.target_norm
+        floor = problem.survey.rounding * measured.target_norm
         if self.network and measured.error.value > _STALLED * (before := state.trail[-1][1]):
             if before < min(_NEAR_FLOOR * floor, _HIGHEST_FLOOR * measured.target_norm):
                 state.at_floor = True

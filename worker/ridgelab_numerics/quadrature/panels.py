@@ -54,7 +54,9 @@ def resolving_edges(target: Target, domain: Domain, survey: Survey) -> Tensor:
     while len(lows) and sum(map(len, found)) + len(lows) <= MAX_PANELS:
         points = domain.to_user((lows[:, None] + lengths[:, None] * _gauss(_ORDER, domain.device)[0]).reshape(-1, 1))
         values = target(points).view(-1, _ORDER) / survey.scale
-        noise = (target.perturbed()(points).view(-1, _ORDER) / survey.scale - values).abs().amax(1)
+        # The nodes are rounded too, however close to 0 they are.
+        shifted = points + domain.resolution * domain.half_sides
+        noise = (target.perturbed()(shifted).view(-1, _ORDER) / survey.scale - values).abs().amax(1)
         tails = (values @ highest_modes).abs().amax(1)
         split = (tails > 8 * noise) & (tails * lengths.sqrt() > _TOLERANCE) & (lengths > 32 * domain.resolution)
         lows, lengths = lows[split], lengths[split] / 2

@@ -15,7 +15,6 @@ _PENALTY_SHARE = 3e-3
 _ROUNDING_SHARE = 0.03
 # Squared coefficients up to this multiple of the target's size count as small: an oscillating target needs them.
 _FREE_COEFFICIENTS = 1e4
-_EXACT_ULPS = 48
 _LOST_SHARE = 0.7
 
 
@@ -64,7 +63,7 @@ class Fit:
 
     @property
     def is_exact(self) -> bool:
-        return self.depth < (_EXACT_ULPS * self.sample.dictionary.domain.resolution) ** 2
+        return self.depth < self.sample.rounding**2
 
     @property
     def is_lost(self) -> bool:

@@ -59,6 +59,7 @@ class Sample:
     groups: list[Rows]
     scattered: bool
     """Whether the leading rows of each group are a rule of their own."""
+    rounding: float
     _single: list[Rows] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -99,7 +100,7 @@ def draw_sample(problem: Problem, count: int, neurons: Tensor, random: np.random
     if problem.order:
         slope_rule = rule()
         groups.append(_rows(problem, slope_rule, unit, _spanning_directions(slope_rule.points, random)))
-    return Sample(problem.dictionary, groups, scattered=problem.edges is None)
+    return Sample(problem.dictionary, groups, scattered=problem.edges is None, rounding=problem.survey.rounding)
 
 
 def _spanning_directions(points: Tensor, random: np.random.Generator) -> Tensor:

@@ -18,6 +18,7 @@ from ridgelab_numerics.target import Target
 
 _SAMPLE_POINTS = 2048
 _HILLS = 4
+_LEAST_ROUNDING = 2e-14
 
 
 class Flaw(NamedTuple):
@@ -40,6 +41,8 @@ class Survey:
     gradient_flaw: Flaw | None
     unbounded_at: str | None
     loses_digits: bool
+    rounding: float
+    """The relative error below which a fit is as exact as the formula's own values."""
 
     @property
     def kinks(self) -> Tensor:
@@ -65,15 +68,18 @@ def survey_target(target: Target, domain: Domain) -> Survey:
     cliffs = gather_peaks(target, domain, points, crossing, slopes.peak_width(dips_too=False))
 
     gradient_flaw = _flaw("its gradient", slopes, cliffs, points, domain)
-    if len(jumps := points[heights.jumps() & crossing]):
+    # From three dimensions on, a jump at a single point does no harm.
+    if len(jumps := points[heights.jumps() & (crossing | (domain.dim <= 2))]):
         gradient_flaw = Flaw("not_in_space", f"it jumps at {domain.describe(jumps[0])}", certain=True)
     # Where the gradient cannot be integrated, points spent on it are wasted; in one dimension they are cheap.
     foci = peaks.foci + (cliffs.foci if domain.dim == 1 or gradient_flaw is None else [])
     poles = points[heights.growth()[1]]
     unbounded_at = domain.describe(poles[0]) if len(poles) else None
     value_flaw = _flaw("it", heights, peaks, points, domain)
+    noise = _finite_sizes(target.perturbed()(domain.to_user(sample)) - values).median()
+    rounding = max(_LEAST_ROUNDING, 3 * float(noise) / scale)
     loses_digits = heights.loses_digits or slopes.loses_digits
-    return Survey(scale, points, marks.creases, foci, value_flaw, gradient_flaw, unbounded_at, loses_digits)
+    return Survey(scale, points, marks.creases, foci, value_flaw, gradient_flaw, unbounded_at, loses_digits, rounding)
 
 
 def _finite_sizes(values: Tensor) -> Tensor:
@@ -105,6 +111,8 @@ def _flaw(subject: str, profile: Profile, peaks: Peaks, points: Tensor, domain: 
         is_certain = bool(excess > -0.01)
         return Flaw("not_in_space" if is_certain else "norm_may_diverge", description, is_certain)
     if peaks.out_of_reach is not None:
-        description = f"{subject} has a ridge too thin to integrate near {domain.describe(peaks.out_of_reach)}"
+        description = (
+            f"{subject} has features too thin, or too many, to integrate, as near {domain.describe(peaks.out_of_reach)}"
+        )
         return Flaw("unresolved_feature", description, certain=False)
     return None
