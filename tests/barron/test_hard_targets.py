@@ -142,11 +142,11 @@ def test_an_unresolved_target_gets_no_estimate(formula, dictionary):
     assert "barron_unresolved" in answer.codes
 
 
-def test_an_estimate_from_samples_of_many_dimensions_says_that_it_is_crude():
+def test_fits_that_still_grow_in_many_dimensions_give_no_estimate():
     answer = ask("where(x1*x2 < 9, sum(xi^2), 0)", ball(10))
-    assert 0 < answer.seminorm.lower <= answer.seminorm.estimate < 40
-    assert answer.seminorm.uncertainty is None
-    assert "barron_estimate_crude" in answer.codes
+    assert 0 < answer.seminorm.lower < answer.seminorm.resolutions[-1].value < 40
+    assert answer.seminorm.estimate is None
+    assert "barron_unresolved" in answer.codes
 
 
 @pytest.mark.parametrize(

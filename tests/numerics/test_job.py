@@ -69,6 +69,12 @@ def test_progress_only_grows(make_request):
     assert [event.fraction for event in events] == sorted(event.fraction for event in events)
 
 
+def test_the_fitted_neurons_give_an_estimate_where_the_formula_hides_its_structure(solve):
+    formula = "where(x*y < 99, relu(sum(xi)-0.3) - 2*abs(x5), 0)"
+    barron = solve(formula, {"ball": {"dim": 6}}, 32, barron="standard").result.barron
+    assert barron.variation_seminorm.estimate == pytest.approx(4 + 6**0.5, rel=0.01)
+
+
 def test_width_zero_gives_norms_alone(solve):
     snapshot = solve("abs(x-1/3)", [[-1, 1]], 0, barron="standard")
     assert (snapshot.network, snapshot.result.history, snapshot.result.relative_error) == (None, [], pytest.approx(1))

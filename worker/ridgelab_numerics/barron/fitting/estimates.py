@@ -13,6 +13,7 @@ TIGHT = 0.99
 _MOST_UNEXPLAINED = 0.15
 _MOST_NOISE = 0.1
 _UNFINISHED = 1.5
+_SETTLED = 1.03
 _FIT_DOUBT = 0.01
 _WIDEST_COST_RANGE = 1e4
 _GAUGE_LEVEL = 1
@@ -31,8 +32,8 @@ def estimate_seminorm(fits: Fits, representation: Representation, seminorm: Find
             return
     ladder = [fit for level in range(FINEST + 1) if (fit := fits.at(level))]
     seminorm.resolutions = [_resolution(fit) for fit in ladder]
-    if fits.dim > 3 and (value := max(least, _sampled_value(ladder))):
-        seminorm.estimate = Estimate(value, None, "the larger of an l1 fit to samples and the lower bound")
+    if fits.dim > 3 and _has_settled(ladder) and (value := _sampled_value(ladder)) * _SETTLED >= least:
+        seminorm.estimate = Estimate(value, None, "l1 fits to ever more samples, which agree")
     elif fits.dim <= 3 and _resolves(fits, ladder):
         spacings = [1 / (fit.samples.resolution + 1) for fit in ladder]
         value, doubt = extrapolate(spacings, [fit.value for fit in ladder])
@@ -44,10 +45,13 @@ def estimate_seminorm(fits: Fits, representation: Representation, seminorm: Find
             seminorm.estimate = Estimate(value, doubt, "l1 fits to ever more moments, extrapolated")
 
 
+def _has_settled(ladder: list[Fit]) -> bool:
+    """Samples of many dimensions cannot be extrapolated: while the value grows, it may be several times too low."""
+    return len(ladder) > 1 and 0 < ladder[-1].value <= _SETTLED * min(fit.value for fit in ladder)
+
+
 def _sampled_value(ladder: list[Fit]) -> float:
     """While the search still finds far better atoms, the finest fit's own cost may be much too high."""
-    if not ladder:
-        return 0.0
     trusted = ladder if ladder[-1].solution.overshoot > _UNFINISHED else ladder[-1:]
     return max(ladder[-1].floor, min(fit.value - fit.noise for fit in trusted))
 
