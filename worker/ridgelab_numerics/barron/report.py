@@ -59,6 +59,6 @@ def _reasons(norm: BarronNorm, advice: str) -> Iterator[tuple[str, str]]:
     if norm.estimate is None:
         yield "barron_unresolved", f"no estimate, since the finest resolution does not resolve the target.{advice}"
     elif norm.uncertainty is None:
-        yield "barron_estimate_crude", "the estimate sees only samples, or leaves out the polynomial, and may be too low."
+        yield "barron_estimate_crude", "the estimate sees only samples, or omits the polynomial. It may be too low."
     elif norm.uncertainty > _ROUGH * norm.estimate > 0:
         yield "barron_estimate_rough", f"the estimate is uncertain by more than {_ROUGH:.0%}. Quote the bounds instead."
