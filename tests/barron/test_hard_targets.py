@@ -181,7 +181,9 @@ def test_rounding_in_the_values_is_not_mistaken_for_the_norm():
 
 def test_an_unfinished_search_does_not_inflate_the_estimate():
     norm = ask("where(x1*x2 < 9, relu(sum(i*xi)/10-0.2) - abs(x1-x5), 0)", cube(8)).seminorm
-    assert norm.estimate == pytest.approx(math.sqrt(2.04) + math.sqrt(8), rel=0.5)
+    truth = math.sqrt(2.04) + math.sqrt(8)
+    assert 0 < norm.lower <= truth
+    assert norm.estimate is None or norm.estimate == pytest.approx(truth, rel=0.05)
 
 
 def test_a_neuron_that_only_clips_a_corner_is_certified():
