@@ -130,6 +130,31 @@ def test_bad_cells_are_named_by_row_and_column(read):
     assert "spelt differently" in summary.notes[0]
 
 
+WITH_NULS = {"x": ["3", "45", "6", "1\x002"], "kind": ["cat", "cat\0fish", "\0dog", "zebra"]}
+ROWS_WITH_NULS = [list(WITH_NULS), *zip(*WITH_NULS.values(), strict=True)]
+SAVED_WITH_NULS = {
+    "csv": "\n".join(map(",".join, ROWS_WITH_NULS)),
+    "xlsx": xlsx(*([cell.replace("\0", "_x0000_") for cell in row] for row in ROWS_WITH_NULS)),
+    **{
+        f"npz {kind}": npz(**{name: np.array(cells, kind) for name, cells in WITH_NULS.items()})
+        for kind in ("<U9", ">U9", "S9")
+    },
+}
+
+
+@pytest.mark.parametrize("form", SAVED_WITH_NULS)
+def test_a_cell_with_a_nul_is_bad_and_is_never_cut_short(read, form):
+    _, rows, summary = read(SAVED_WITH_NULS[form])
+    np.testing.assert_array_equal(rows, [[3, 0], [45, np.nan], [6, np.nan], [np.nan, 1]])
+    assert summary.columns[1].classes == ["cat", "zebra"]
+    assert [(cell.row, cell.text) for cell in summary.bad_cells] == [(4, "1\x002"), (2, "cat\0fish"), (3, "\0dog")]
+
+
+def test_a_column_of_nothing_but_nuls_has_no_classes(read):
+    column = read("x,kind\n1,\0\n2,a\0\n")[2].columns[1]
+    assert (column.classes, column.bad_cells) == (None, 2)
+
+
 def test_an_ambiguous_mark_takes_an_option(read):
     content = "a;b\n1,234;5\n2,500;6\n"
     with pytest.raises(Refusal, match=r"Row 1 of 'a' holds 1,234.*`decimal`"):
@@ -150,6 +175,10 @@ REFUSED = {
     "pickled": (npz(a=np.array([{}, 1])), "pickled"),
     "unequal arrays": (npz(a=np.ones(3), b=np.ones(4)), "'b' has 4 rows"),
     "complex": (npz(a=np.ones(3) * 1j), "complex128"),
+    "no text": (npz(a=np.array([b"\xff"])), "not valid text"),
+    "half a character": (npz(a=np.array(["\ud800"])), "not valid text"),
+    "beyond unicode": (npz(a=np.array([2**30], "<u4").view("<U1")), "not valid text"),
+    "nul in a name": ("a\0b,c\n1,2\n", "holds a NUL"),
     "too long": (npz(a=np.zeros(2_000_001, np.int8)), "over 2,000,000 rows"),
     "cut short": (SAVED["npz"][:-30], "damaged"),
     "array bomb": (zipped("a.npy", npy_header((10**13,))), "damaged"),

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from support.servers import program
 
 from ridgelab_schemas.problem import Refusal
-from ridgelab_store import batches, changes, jobs, status, tables, upkeep, users
+from ridgelab_store import batches, changes, datasets, jobs, states, status, tables, upkeep, users
 from ridgelab_store.database import Database
 from ridgelab_store.submission import Key
 
@@ -72,10 +72,17 @@ def test_labels_of_any_length_and_content_filter_exactly(store, ada):
     assert not store(jobs.page, ada, 9, label=["b=%"])
 
 
-@pytest.mark.parametrize("find", [jobs.find, batches.find])
+@pytest.mark.parametrize("find", [jobs.find, batches.find, datasets.find])
 def test_a_nul_in_an_id_is_not_found(store, ada, find):
     with pytest.raises(Refusal, match="no "):
         store(find, ada, "\x00")
+
+
+def test_both_databases_give_back_json_with_a_nul_whole(store, ada):
+    """A failure's message may quote a user's bad cell, and PostgreSQL's text cannot hold a raw NUL."""
+    job_id = store.submit(ada)
+    store(states.fail, store.claim().number, "bad_cell", "cat\0fish")
+    assert store.job(job_id)["problem"]["detail"] == "cat\0fish"
 
 
 def test_a_batch_that_lost_a_job_is_not_attached_to_again(store, ada):

@@ -4,8 +4,10 @@ import zipfile
 from pathlib import Path
 
 from ridgelab_schemas.dataset import DecimalMark
+from ridgelab_schemas.problem import Refusal
 from ridgelab_service.reading.arrays import read_npz
-from ridgelab_service.reading.columns import ParsedTable, summarise, unreadable
+from ridgelab_service.reading.columns import ParsedTable, summarise
+from ridgelab_service.reading.refusals import unreadable
 from ridgelab_service.reading.text import read_text
 from ridgelab_service.reading.workbook import first_sheet_as_text
 
@@ -51,5 +53,5 @@ def _members(path: Path) -> list[str]:
         raise unreadable("The archive is damaged or cut short. Save it again, and send all of it.") from None
     if len(members) > _MAX_MEMBERS or sum(member.file_size for member in members) > _MAX_UNPACKED_BYTES:
         limits = f"{_MAX_UNPACKED_BYTES // 10**6:,} MB or {_MAX_MEMBERS:,} parts"
-        raise unreadable(f"Unpacked, the archive has over {limits}. Send the table alone.", "too_large")
+        raise Refusal("too_large", f"Unpacked, the archive has over {limits}. Send the table alone.")
     return [member.filename for member in members]

@@ -12,8 +12,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ridgelab_service.reading.columns import RawColumns, check_size, unreadable
+from ridgelab_service.reading.columns import RawColumns
+from ridgelab_service.reading.refusals import check_size, unreadable
 
+_BLOCK_ROWS = 2**14
 _DAMAGE = (
     ValueError,
     EOFError,
@@ -74,7 +76,9 @@ def _cells(name: str, values: NDArray[Any]) -> pa.ChunkedArray:
             return pa.chunked_array([values.astype(np.float64)])
     if values.dtype.kind in "US":
         try:
-            return pa.chunked_array([pa.array(values.astype(values.dtype.newbyteorder("=")), pa.string())])
-        except (pa.ArrowException, UnicodeError):
+            # By way of Python's strings: from NumPy's, Arrow cuts text at a NUL, and keeps the padding of bytes.
+            blocks = (values[start : start + _BLOCK_ROWS].tolist() for start in range(0, len(values), _BLOCK_ROWS))
+            return pa.chunked_array([pa.array(block, pa.string()) for block in blocks], pa.string())
+        except (pa.ArrowException, ValueError, SystemError):
             raise unreadable(f"{name!r} holds strings that are not valid text. Save them as `str`.") from None
     raise unreadable(f"{name!r} has the type {values.dtype}. Save it as real numbers or strings.")

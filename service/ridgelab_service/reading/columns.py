@@ -9,19 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ridgelab_schemas.dataset import (
-    MAX_CELLS,
-    MAX_CLASSES,
-    MAX_COLUMNS,
-    MAX_NAME_CHARACTERS,
-    MAX_ROWS,
-    BadCell,
-    Column,
-    DecimalMark,
-    TableSummary,
-)
-from ridgelab_schemas.problem import Refusal
+from ridgelab_schemas.dataset import MAX_CLASSES, MAX_NAME_CHARACTERS, BadCell, Column, DecimalMark, TableSummary
 from ridgelab_service.reading.numerals import MISSING, decimal_marks, plain_numbers, to_numbers
+from ridgelab_service.reading.refusals import unreadable
 
 Numbers = NDArray[np.float64]
 RawColumns = list[tuple[str, pa.ChunkedArray]]
@@ -37,22 +27,6 @@ class ParsedTable(NamedTuple):
     """NaN for a bad cell. Text is an index into its column's `classes`, or 0 where there are too many to list."""
 
 
-def unreadable(detail: str, code: str = "unreadable_table") -> Refusal:
-    return Refusal(code, detail)
-
-
-def check_size(rows: int, columns: int) -> None:
-    for count, limit, what in (
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ):
-        if count > limit:
-            raise unreadable(
-                f"The table has over {limit:,} {what}, which is the limit. Send a part of it.", "too_large"
-            )
-
-
 def summarise(raw: RawColumns, notes: list[str], decimal: DecimalMark | None) -> ParsedTable:
     if not raw or not len(raw[0][1]):
         raise unreadable("The file holds no rows of data. Send a table with a row for each sample.")
@@ -60,8 +34,8 @@ def summarise(raw: RawColumns, notes: list[str], decimal: DecimalMark | None) ->
     plain = {name: plain_numbers(cells) for name, cells in raw}
     texts = {name: cells for name, cells in raw if cells.type == pa.string()}
     # A column of plain numbers does not settle its own mark: beside decimal commas, its 1.234 is likely to be 1234.
-    is_plain = all(numbers is not None for numbers in plain.values())
-    marks = dict.fromkeys(texts, decimal) if decimal else {} if is_plain else decimal_marks(texts)
+    needs_evidence = not decimal and any(numbers is None for numbers in plain.values())
+    marks = decimal_marks(texts) if needs_evidence else dict.fromkeys(texts, decimal or "point")
     table = ParsedTable(TableSummary(rows=len(raw[0][1]), columns=[], bad_cells=[], notes=notes), [])
     for name, cells in raw:
         numbers, mark = plain.pop(name), marks.get(name, "point")
@@ -83,8 +57,9 @@ def _add_column(table: ParsedTable, name: str, cells: pa.ChunkedArray, numbers: 
     column = Column(name=name, kind="number", min=None, max=None, bad_cells=0)
     is_filled = is_good if is_good.all() or cells.type != pa.string() else ~_is_among(pc.utf8_lower(cells), MISSING)
     if 2 * is_good.sum() < is_filled.sum():
-        column.kind, is_good = "text", ~_is_among(cells, [""])
-        column.classes, numbers = _encode(cells)
+        # NumPy, C and HTML would each cut or change a class's name at a NUL.
+        column.kind, is_good = "text", ~(_is_among(cells, [""]) | np.asarray(pc.match_substring(cells, "\0")))
+        column.classes, numbers = _encode(cells, is_good)
         table.summary.notes += _lookalikes(column)
     elif is_good.any():
         column.min, column.max = float(numbers[is_good].min()), float(numbers[is_good].max())
@@ -110,9 +85,9 @@ def _is_among(cells: pa.ChunkedArray, values: list[str]) -> NDArray[np.bool_]:
     return np.asarray(pc.is_in(cells, pa.array(values)))
 
 
-def _encode(cells: pa.ChunkedArray) -> tuple[list[str] | None, Numbers]:
-    distinct = pc.unique(cells.filter(pc.not_equal(cells, "")))
-    if len(distinct) > MAX_CLASSES or pc.max(pc.utf8_length(distinct)).as_py() > MAX_NAME_CHARACTERS:
+def _encode(cells: pa.ChunkedArray, is_good: NDArray[np.bool_]) -> tuple[list[str] | None, Numbers]:
+    distinct = pc.unique(cells.filter(is_good))
+    if not 0 < len(distinct) <= MAX_CLASSES or pc.max(pc.utf8_length(distinct)).as_py() > MAX_NAME_CHARACTERS:
         return None, np.zeros(len(cells))
     distinct = distinct.sort()
     return distinct.to_pylist(), np.asarray(pc.index_in(cells, distinct), dtype=np.float64)

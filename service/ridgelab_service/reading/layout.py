@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ridgelab_service.reading.columns import check_size, unreadable
 from ridgelab_service.reading.numerals import MISSING, is_numeral
+from ridgelab_service.reading.refusals import check_size, unreadable
 
 BLANKS = " "
 
@@ -29,6 +29,9 @@ class _Record(NamedTuple):
     end: int
     cells: list[str]
     is_comment: bool
+
+    def has_text_at(self, place: int) -> bool:
+        return place < len(self.cells) and self.cells[place] != ""
 
 
 def is_comment(line: str, delimiter: str) -> bool:
@@ -114,7 +117,7 @@ def _header(above: list[_Record], first: _Record) -> _Record | None:
     width = len(first.cells)
     # A column of row labels, and one that a delimiter at the end of each line makes, may have no name.
     needed = [i for i in range(width) if first.cells[i] and (i or width == 1)]
-    full = [row for row in above if len(row.cells) <= width and all(row.cells[i : i + 1] > [""] for i in needed)]
+    full = [row for row in above if len(row.cells) <= width and all(row.has_text_at(i) for i in needed)]
     wordy = [row for row in full if not any(map(is_numeral, row.cells))]
     if len(wordy) > 1 and wordy[-2].end == wordy[-1].line and not wordy[-2].is_comment:
         lines = f"Lines {wordy[-2].line + 1} and {wordy[-1].line + 1}"

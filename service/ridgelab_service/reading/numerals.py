@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ridgelab_schemas.dataset import DecimalMark
-from ridgelab_schemas.problem import Refusal
+from ridgelab_service.reading.refusals import unreadable
 
 MISSING = ["", "-", "?", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "inf", "-inf", "+inf"]
 """In lower case."""
@@ -68,7 +68,7 @@ def decimal_marks(columns: Mapping[str, pa.ChunkedArray]) -> dict[str, DecimalMa
         if doubts and (len(votes) > 1 or (not votes and has_doubtful_comma)):
             cell = f"Row {doubts[0] + 1} of {name!r} holds {columns[name][doubts[0]].as_py()}"
             cause = f"{cell}, and the other cells do not settle whether that marks decimals or thousands."
-            raise Refusal("unreadable_table", f"{cause} Upload it again with `decimal` set to `point` or `comma`.")
+            raise unreadable(f"{cause} Upload it again with `decimal` set to `point` or `comma`.")
         marks[name] = votes.most_common(1)[0][0] if votes else "point"
     return marks
 

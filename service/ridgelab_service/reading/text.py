@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from ridgelab_service.reading.columns import RawColumns, check_size, unreadable
+from ridgelab_service.reading.columns import RawColumns
 from ridgelab_service.reading.layout import BLANKS, Layout, find_layout, is_comment
+from ridgelab_service.reading.refusals import check_size, unreadable
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 300, 2**19
 _BLOCK_CHARACTERS = 2**20

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ridgelab_service.reading.columns import unreadable
+from ridgelab_service.reading.refusals import unreadable
 
 _SECONDS = 120
 
