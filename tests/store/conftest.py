@@ -52,9 +52,15 @@ class Store:
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def store(request, tmp_path):
+def database_url(request, tmp_path):
+    """Of an empty database."""
     sqlite = request.param == "sqlite"
-    opened = Store(f"sqlite:///{tmp_path}/db" if sqlite else request.getfixturevalue("postgres").new_database())
+    return f"sqlite:///{tmp_path}/db" if sqlite else request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def store(database_url):
+    opened = Store(database_url)
     yield opened
     opened.database.engine.dispose()
 

@@ -1,34 +1,46 @@
-"""What the last release stored opens whole."""
+"""What release 0.1.0 stored opens whole, in both databases."""
 
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 import torch
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 
 from ridgelab_numerics.job import run_job
 from ridgelab_schemas.barron import Certificate
 from ridgelab_schemas.job import Job
 from ridgelab_schemas.network import Network
-from ridgelab_store import artifacts, attempts, datasets, jobs, users
+from ridgelab_store import artifacts, attempts, datasets, jobs, tables, users
 from ridgelab_store.database import Database
 from ridgelab_store.workers import Worker
 
-
-def contents(path, tables):
-    with closing(sqlite3.connect(path)) as connection:
-        return [connection.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
+TABLES = ["scheduler", "users", "batches", "jobs", "labels", "artifacts"]
 
 
-def test_a_database_of_release_0_1_0_opens_whole(tmp_path):
-    path, tables = tmp_path / "db", ["scheduler", "users", "batches", "jobs", "labels", "artifacts"]
-    with closing(sqlite3.connect(path)) as connection:
-        connection.executescript(Path(__file__).with_name("release_0.1.0.sql").read_text())
-    before, database = contents(path, tables), Database(f"sqlite:///{path}")
+def restore(database):
+    script = Path(__file__).with_name(f"release_0.1.0.{database.url.get_backend_name()}.sql").read_text()
+    with database.engine.begin() as connection:
+        driver = connection.connection.driver_connection
+        (driver.executescript if database.is_sqlite else driver.execute)(script)
+    # The script may have changed its connection's settings.
+    database.engine.dispose()
+
+
+def contents(database):
+    with database.read() as connection:
+        return [set(connection.exec_driver_sql(f"SELECT * FROM {table}")) for table in TABLES]
+
+
+def test_a_database_of_release_0_1_0_opens_whole(database_url):
+    database = Database(database_url)
+    restore(database)
+    before = contents(database)
     database.migrate()
-    assert contents(path, tables) == before
+    assert all(before)
+    assert contents(database) == before
     with database.write() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
         ada = users.authenticate(connection, users.add(connection, "ada", admin=True))
         found = [Job.model_validate_json(text) for text in jobs.as_json(connection, jobs.page(connection, ada, 9))]
         [row] = jobs.page(connection, ada, 9, label=["study=old"])

@@ -1,4 +1,5 @@
 -- A database that release 0.1.0 wrote, less its workers and tokens.
+PRAGMA foreign_keys=OFF;
 BEGIN TRANSACTION;
 CREATE TABLE alembic_version (
 	version_num VARCHAR(32) NOT NULL, 
