@@ -5,9 +5,17 @@ import re
 
 import numpy as np
 import pytest
+import torch
 from scipy.integrate import quad
+from scipy.stats import qmc
 
+from ridgelab_numerics.export import user_network
+from ridgelab_numerics.job import fit
+from ridgelab_numerics.problem import pose
+from ridgelab_numerics.report import reporting_meter
+from ridgelab_numerics.solver.projection import Shallow
 from ridgelab_schemas.events import JobError
+from ridgelab_schemas.request import JobRequest
 
 LINE, UNIT, SQUARE = [[-1, 1]], [[0, 1]], [[-1, 1]] * 2
 BALL = {"ball": {"dim": 3}}
@@ -116,6 +124,48 @@ def test_a_patch_written_as_a_product_counts_as_error(solve, patch, dim, size):
     result = solve(f"x+y+{patch}", [[-1, 1]] * dim, 4).result
     assert result.error == pytest.approx(size, rel=0.03)
     assert result.stopped == "width"
+
+
+@pytest.mark.parametrize(
+    ("layers", "size"),
+    [
+        ("1e-4*exp(-((x-.3)/1e-5)^2)", math.sqrt(2e-3 * math.sqrt(math.pi / 2))),
+        ("1e-6*(exp(-(x+1)/1e-6)+exp(-(y+1)/1e-6))", math.sqrt(2e-6)),
+    ],
+)
+def test_a_low_layer_on_a_slope_counts_as_error(make_request, layers, size):
+    problem = pose(make_request(f"y+{layers}", SQUARE, 1, norm="H1"), torch.device("cpu"))
+    tensor = problem.domain.center.new_tensor
+    slope = user_network(problem, Shallow(tensor([[0, 1, 0], [0, -1, 0]]), tensor([1, -1]) / problem.survey.scale))
+    assert problem.survey.value_flaw is problem.survey.gradient_flaw is None
+    assert reporting_meter(problem).measure(slope).error.value == pytest.approx(size, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_resolved"),
+    [
+        ("y+1e-4*exp(-((x+0.01*y-.3)/1e-5)^2)", False),
+        ("y+1e-4*exp(-((x+1e-3*sin(5*pi*y)-.3)/1e-5)^2)", False),
+        ("y-1e-6*tanh((y+0.1*x)/1e-6)", False),
+        ("sqrt((x+y)^2+1e-8)", True),
+    ],
+)
+def test_a_bent_or_slanted_layer_is_out_of_reach_and_a_rounded_kink_is_no_layer(make_request, formula, is_resolved):
+    survey = pose(make_request(formula, SQUARE, 1), torch.device("cpu")).survey
+    assert (not survey.value_flaw and not survey.gradient_flaw) == is_resolved
+
+
+def test_the_borehole_s_boundary_layer_is_in_its_h1_error():
+    request = JobRequest.model_validate({"target": {"gallery": "borehole"}, "width": 2, "barron": "off"})
+    snapshot, (low, high) = fit(request), np.transpose(request.region.bounds)
+    x = qmc.scale(qmc.Sobol(8, seed=0).random(2**14), low, high)
+
+    def error(points):
+        return request.program(points) - snapshot.network(points)
+
+    slopes = [(error(x + step) - error(x)) / step.sum() for step in np.diag(1e-7 * (high - low))]
+    size = math.sqrt(np.square([error(x), *slopes]).sum(0).mean() * np.prod(high - low))
+    assert pytest.approx(size, rel=0.02) == snapshot.result.errors.H1
 
 
 def test_a_target_that_no_point_finds_is_not_called_zero(solve):

@@ -10,14 +10,13 @@ from ridgelab_numerics.mesh.domain import MeshDomain
 from ridgelab_numerics.mesh.kinks import find_kinks
 from ridgelab_numerics.problem import Problem, with_atoms_surveyed
 from ridgelab_numerics.quadrature.panels import even_edges, merge_edges
-from ridgelab_numerics.survey.features import Survey
+from ridgelab_numerics.survey.features import LEAST_ROUNDING, Survey
 from ridgelab_numerics.target import Target
 from ridgelab_schemas.mesh import MeshTarget
 from ridgelab_schemas.request import JobRequest
 
 _LEAST_PANELS = 16
 _CREASES = {1: 4096, 2: 16, 3: 16}
-_LEAST_ROUNDING = 2e-14
 
 
 class ElementTarget(Target):
@@ -60,7 +59,7 @@ def pose_mesh(request: JobRequest, device: torch.device) -> Problem:
         gradient_flaw=None,
         unbounded_at=None,
         loses_digits=False,
-        rounding=max(_LEAST_ROUNDING, 3 * domain.resolution),
+        rounding=max(LEAST_ROUNDING, 3 * domain.resolution),
     )
     edges = merge_edges(domain, vertices[:, 0], even_edges(_LEAST_PANELS, device)) if domain.dim == 1 else None
     dictionary = make_dictionary(request.dictionary, domain)

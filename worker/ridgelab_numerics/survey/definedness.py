@@ -11,10 +11,14 @@ _ISOLATED = 1e-6
 _MAX_CHECKED = 1024
 
 
+def general_direction(domain: Domain) -> Tensor:
+    """One that no formula is likely to single out. Its largest entry is 1."""
+    roots = torch.arange(2, domain.dim + 2, dtype=torch.float64, device=domain.device).sqrt()
+    return roots / roots[-1]
+
+
 def beside(domain: Domain, points: Tensor, distance: float = _ISOLATED) -> Tensor:
-    """Points moved in a direction that no formula is likely to single out."""
-    direction = torch.arange(2, domain.dim + 2, dtype=torch.float64, device=points.device).sqrt()
-    return domain.reflect(points + distance * direction / direction[-1])
+    return domain.reflect(points + distance * general_direction(domain))
 
 
 def require_isolated(target: Target, domain: Domain, points: Tensor) -> None:

@@ -20,7 +20,9 @@ from ridgelab_schemas.norm import Norm
 
 _SAMPLE_POINTS = 2048
 _HILLS = 4
-_LEAST_ROUNDING = 2e-14
+LEAST_ROUNDING = 2e-14
+# Heuristics. A thinner dip of the slope is a cusp, and plain points see both those and wider ones.
+_THINNEST_LEDGE, _WIDEST_LEDGE = 1e-11, 2e-3
 
 
 class Flaw(NamedTuple):
@@ -68,8 +70,9 @@ def survey_target(target: Target, domain: Domain, p: float = 2, subject: str = "
     highest = _finite_sizes(target(domain.to_user(beside(domain, points)))).max()
     scale = float(max(_finite_sizes(values).topk(4).values[-1], 1e-3 * highest)) or 1.0
     heights, slopes = profiles(target, domain, points, scale)
-    peaks = gather_peaks(target, domain, points, crossing, heights.peak_width(dips_too=True))
-    cliffs = gather_peaks(target, domain, points, crossing, slopes.peak_width(dips_too=False))
+    widths = heights.peak_width(dips_too=True)
+    peaks = gather_peaks(target, domain, points, crossing, widths)
+    cliffs = gather_peaks(target, domain, points, crossing, _cliff_widths(target, domain, points, slopes, widths))
 
     gradient_flaw = _flaw(
         "its gradient" if subject == "it" else f"the gradient of {subject}", slopes, cliffs, points, domain, 2
@@ -86,7 +89,7 @@ def survey_target(target: Target, domain: Domain, p: float = 2, subject: str = "
     if p == math.inf and unbounded_at:
         norm_flaw = Flaw("not_in_space", f"{subject} is unbounded near {unbounded_at}", certain=True)
     noise = _finite_sizes(target.perturbed()(domain.to_user(sample)) - values).median()
-    rounding = max(_LEAST_ROUNDING, 3 * float(noise) / scale)
+    rounding = max(LEAST_ROUNDING, 3 * float(noise) / scale)
     loses_digits = heights.loses_digits or slopes.loses_digits
     return Survey(
         scale, points, marks.creases, foci, value_flaw, gradient_flaw, unbounded_at, loses_digits, rounding, norm_flaw
@@ -110,6 +113,19 @@ def survey_in_norm(target: Target, domain: Domain, norm: Norm) -> Survey:
             norm_flaw=higher.gradient_flaw or survey.norm_flaw,
         )
     return survey
+
+
+def _cliff_widths(target: Target, domain: Domain, points: Tensor, slopes: Profile, peak_widths: Tensor) -> Tensor:
+    """Of the slope's peaks, and of ledges: a layer that runs against the slope around it makes no peak of any kind."""
+    widths, dips = slopes.peak_width(dips_too=False), slopes.peak_width(dips_too=True)
+    is_thin_dip = (dips < widths) & (dips > _THINNEST_LEDGE) & (dips < _WIDEST_LEDGE) & (8 * dips < peak_widths)
+    for index in is_thin_dip.nonzero()[:, 0]:
+        places = torch.stack([beside(domain, points[index], side * float(dips[index])) for side in (0, 16, -16)])
+        inside, ahead, behind = target.with_gradient(domain.to_user(places))[1] * domain.half_sides
+        # The slope also dips at a rounded kink, but goes on in another direction, which plain points do see.
+        if (ahead - behind).norm() < (ahead - inside).norm() / 2:
+            widths[index] = dips[index]
+    return widths
 
 
 def _finite_sizes(values: Tensor) -> Tensor:

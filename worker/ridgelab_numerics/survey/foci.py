@@ -15,6 +15,8 @@ _MAX_FOCI = 8
 _FAR = 0.4
 # Plain points miss a bump below this share, unless it is wide, or is a cusp or a pole, whose flanks they do see.
 _MISSED_SHARE, _WIDE, _CUSP = 2e-4, 0.02, 1e-11
+# A layer must keep this share of its height at these places, which are uneven so that no wave meets them all.
+_LAYER_FADING, _LAYER_PLACES = 1e-3, (-0.99, -0.71, -0.47, -0.13, 0.19, 0.53, 0.79, 0.98)
 
 
 class Focus(NamedTuple):
@@ -66,21 +68,53 @@ def _covers(focus: Focus, point: Tensor, axes: Tensor, width: float) -> bool:
 
 
 def _confining_axes(target: Target, domain: Domain, point: Tensor, width: float) -> Tensor:
-    """A peak is a ridge along an axis only if it changes little over its own width, and is still there far away."""
     if domain.dim == 1:
         return torch.ones(1, dtype=torch.bool)
     width = max(width, 1e-9)
+    anchor = beside(domain, point, width / 64)
+    is_free = _ridge_axes(target, domain, anchor, width)
+    if width < _WIDE:
+        is_free |= _layer_axes(target, domain, anchor, width)
+    return torch.logical_or(~is_free, is_free.all())
+
+
+def _ridge_axes(target: Target, domain: Domain, anchor: Tensor, width: float) -> Tensor:
+    """Those along which a peak changes little over its own width, and is still there far away."""
 
     def change(starts: Tensor, ends: Tensor) -> Tensor:
-        values, gradients = target.with_gradient(domain.to_user(torch.cat([starts, ends])))
-        slopes = (gradients * domain.half_sides).unflatten(0, (2, -1)).diff(dim=0)[0].norm(dim=1)
-        return torch.add(values.view(2, -1).diff(dim=0)[0].abs(), slopes, alpha=width)
+        return _difference(target, domain, torch.stack([starts, ends]), width)
 
-    anchor, axes = beside(domain, point, width / 64), torch.eye(domain.dim, dtype=torch.float64)
+    axes = torch.eye(domain.dim, dtype=torch.float64)
     nearby = change(anchor.expand(domain.dim, -1), domain.reflect(anchor + width * axes))
     places = domain.reflect(anchor + torch.cat([0 * axes[:1], _FAR * axes, -_FAR * axes]))
     flanks = torch.cat([beside(domain, places, side * 4 * width) for side in (1, -1)])
     heights = change(places.repeat(2, 1), flanks).view(2, -1).amax(0)
     persists = heights[1:].view(2, -1).amax(0) > 0.1 * heights[0]
-    is_free = persists & (nearby < 0.02 * nearby.max().maximum(heights[0] / domain.dim**2))
-    return torch.logical_or(~is_free, is_free.all())
+    return persists & (nearby < 0.02 * nearby.max().maximum(heights[0] / domain.dim**2))
+
+
+def _layer_axes(target: Target, domain: Domain, anchor: Tensor, width: float) -> Tensor:
+    """The same for a low layer on a sloping target, which changes along every axis. Third differences see the layer
+    alone. Since they also miss a slight slant, the layer must be found from one end of the axis to the other.
+    """
+
+    def roughness(starts: Tensor, directions: Tensor) -> Tensor:
+        steps = width * directions.copysign(-starts)  # Inwards, since the boundary would put a kink in the path.
+        return _difference(target, domain, domain.project(starts + torch.arange(4)[:, None, None] * steps), width)
+
+    axes = torch.eye(domain.dim, dtype=torch.float64)
+    nearby = roughness(anchor.expand_as(axes), axes)
+    is_free = nearby < 0.02 * nearby.max()
+    if is_free.any():
+        places = torch.where(axes[is_free, None] > 0, anchor.new_tensor(_LAYER_PLACES)[:, None], anchor).flatten(0, 1)
+        heights = roughness(places, axes[nearby.argmax()].expand_as(places)).view(-1, len(_LAYER_PLACES))
+        is_free[is_free.clone()] = heights.amin(1) > _LAYER_FADING * nearby.max()
+    return is_free
+
+
+def _difference(target: Target, domain: Domain, points: Tensor, width: float) -> Tensor:
+    """The highest one along the first axis of `points`, of the values and of the rise over `width` together."""
+    values, gradients = target.with_gradient(domain.to_user(points.flatten(0, 1)))
+    order = len(points) - 1
+    slopes = (gradients * domain.half_sides).view(points.shape).diff(n=order, dim=0)[0].norm(dim=1)
+    return torch.add(values.view(len(points), -1).diff(n=order, dim=0)[0].abs(), slopes, alpha=width)

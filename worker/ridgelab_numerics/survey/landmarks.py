@@ -1,5 +1,6 @@
 """Points where a formula can misbehave: where one of its signals, or all in one product, come nearest to zero."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from torch import Tensor
 
 from ridgelab_numerics.descent import Objective, approach_zero
 from ridgelab_numerics.domain import Domain
+from ridgelab_numerics.survey.definedness import general_direction
 from ridgelab_numerics.survey.signals import Signals
 from ridgelab_numerics.target import Target, gradient_of
 
@@ -40,7 +42,8 @@ def find_landmarks(target: Target, domain: Domain, sample: Tensor) -> Landmarks:
     first_step = 1 / len(sample) if domain.dim == 1 else 0.05
     points, _ = approach_zero(own_signal, domain, sample[starts], first_step, domain.resolution, iterations=40)
 
-    nudge = 1e3 * domain.resolution * torch.arange(2, domain.dim + 2).sqrt()
+    # Not `beside`: its reflection would hide a change of sign on the boundary of a ball.
+    nudge = 1e3 * domain.resolution * math.sqrt(domain.dim + 1) * general_direction(domain)
     crossing = own_signal(torch.stack([points + nudge, points - nudge], 1)).sign().prod(1) < 0
     is_switch = signals.is_switch[owners] & crossing
     leaf = points.clone().requires_grad_()
