@@ -2,6 +2,7 @@
 
 import logging
 import os
+import ssl
 import uuid
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -49,8 +50,14 @@ class Transport:
             raise RidgelabError("The token has characters that no token has. Copy it again.")
         self._patience = patience
         self._has_answered = False
-        # The home's token must not go through a proxy named in the environment.
-        self._http = httpx.Client(timeout=httpx.Timeout(MAX_WAIT + 30, connect=10), trust_env=bool(url and token))
+        is_https = bool(self._url and self._url.startswith("https://"))
+        self._http = httpx.Client(
+            timeout=httpx.Timeout(MAX_WAIT + 30, connect=10),
+            # Certificates are slow to load, so plain HTTP gets a context that has none, and trusts nobody.
+            verify=True if is_https else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            # The home's token must not go through a proxy named in the environment.
+            trust_env=bool(url and token),
+        )
 
     @classmethod
     def configured(cls, url: str | None, token: str | None, patience: float, home: Home | None) -> "Transport":

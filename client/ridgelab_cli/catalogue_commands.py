@@ -24,36 +24,38 @@ def catalogue(
 ) -> None:
     """List the gallery, dictionaries, norms and methods, or the proven rates of those that go together."""
     from ridgelab import Client
-    from ridgelab_cli.tables import print_json, say
+    from ridgelab_cli.tables import print_json, print_table, say
 
     found = Client().catalogue(dim)
     if as_json:
-        print_json(getattr(found, "combinations" if part == "rates" else part) if part else found)
+        whole = found.model_dump()
+        print_json(whole["combinations" if part == "rates" else part] if part else whole)
         return
     for shown in [part] if part else _OVERVIEW:
-        {"targets": _show_targets, "theorems": _show_theorems, "rates": _show_rates}.get(shown, _show_names)(
-            found, shown
-        )
+        match shown:
+            case "targets":
+                _show_targets(found)
+            case "theorems":
+                _show_theorems(found)
+            case "rates":
+                _show_rates(found)
+            case _:
+                print_table([shown, ""], getattr(found, shown).items(), left=[shown, ""])
         say()
 
 
-def _show_names(found: "Catalogue", part: Part) -> None:
-    from ridgelab_cli.tables import print_table
-
-    print_table([part, ""], getattr(found, part).items(), left=[part, ""])
-
-
-def _show_targets(found: "Catalogue", part: Part) -> None:
+def _show_targets(found: "Catalogue") -> None:
     from ridgelab_cli.tables import print_table
 
     rows = [
         [name, f"{entry.domain.dim}{' or any' * entry.any_dimension}", entry.description]
         for name, entry in found.targets.items()
     ]
-    print_table([part, "dimension", ""], rows, left=[part, "dimension", ""])
+    headers = ["targets", "dimension", ""]
+    print_table(headers, rows, left=headers)
 
 
-def _show_theorems(found: "Catalogue", _: Part) -> None:
+def _show_theorems(found: "Catalogue") -> None:
     from ridgelab_cli.tables import say
 
     for theorem in found.theorems.values():
@@ -62,7 +64,7 @@ def _show_theorems(found: "Catalogue", _: Part) -> None:
             say(f"  {line}")
 
 
-def _show_rates(found: "Catalogue", _: Part) -> None:
+def _show_rates(found: "Catalogue") -> None:
     from ridgelab_cli.tables import print_table, say
     from ridgelab_schemas.naming import dictionary_name
 

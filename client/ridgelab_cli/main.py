@@ -15,12 +15,14 @@ from ridgelab_cli import (
     server_commands,
     submit_commands,
 )
+from ridgelab_cli.startup import skip_needless_work
 from ridgelab_schemas.naming import printable
 
 _SERVER_MODULES = {"alembic", "celery", "psutil", "psycopg", "pydantic_settings", "pythonjsonlogger", "sqlalchemy"}
 
 commands = typer.Typer(
     help="Fit shallow networks to functions on a shared server: true errors, convergence rates and Barron norms.",
+    callback=skip_needless_work,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
