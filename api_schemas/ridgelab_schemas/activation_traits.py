@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
-from numpy.typing import NDArray
 
 from ridgelab_schemas.formula import Program, derivative
-
-Array = NDArray[np.float64]
+from ridgelab_schemas.sparse import Array
 
 CHECKED_RANGE = 30.0
 _FARTHEST = 1e4

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 from ridgelab_schemas.dataset import MAX_CLASSES, MAX_NAME_CHARACTERS, MIN_ROWS, Column, Dataset, DatasetTarget
 from ridgelab_schemas.dictionary import FiniteSpec
 from ridgelab_schemas.domain import MAX_DIM
+from ridgelab_schemas.model import Fault
 from ridgelab_schemas.norm import Norm
 from ridgelab_schemas.problem import some
 
 if TYPE_CHECKING:
     from ridgelab_schemas.request import JobRequest
 
-Fault = tuple[str, str]
-"""A field of the request, and what is wrong with it."""
 
 CROSS_VALIDATED_UP_TO = 1000
 FOLDS = {"quick": 3, "standard": 5, "thorough": 10}

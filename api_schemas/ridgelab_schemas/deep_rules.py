@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from ridgelab_schemas.activation_traits import traits_of
 from ridgelab_schemas.dataset import DatasetTarget
-from ridgelab_schemas.dataset_rules import Fault
 from ridgelab_schemas.deep import Optimiser
 from ridgelab_schemas.dictionary import FiniteSpec, ReluSpec
+from ridgelab_schemas.model import Fault
 from ridgelab_schemas.norm import Norm
 
 if TYPE_CHECKING:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ridgelab_schemas.dictionary import ReluSpec
 from ridgelab_schemas.formula import FormulaError, Program
 from ridgelab_schemas.formula.compiler import Compiler, Term
+from ridgelab_schemas.model import Fault
 
 if TYPE_CHECKING:
     from ridgelab_schemas.request import JobRequest
@@ -55,8 +56,8 @@ class Compound(NamedTuple):
 Part = Wave | Piece | Compound
 
 
-def sampling_obstacle(request: "JobRequest") -> tuple[str, str] | None:
-    """The field at fault and the reason, if no network can be drawn for this formula."""
+def sampling_obstacle(request: "JobRequest") -> Fault | None:
+    """Why no network can be drawn for this formula, if none can."""
     dim, method = request.region.dim, request.method
     if dim > MAX_PIECE_AXES and factored(request.program) is None:
         return "method", (

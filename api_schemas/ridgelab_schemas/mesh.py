@@ -1,29 +1,21 @@
 """A linear finite element function as a target. What needs a search for neighbours is checked in the job."""
 
 import hashlib
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
-from ridgelab_schemas.dictionary import ReluSpec
 from ridgelab_schemas.domain import DomainSpec
 from ridgelab_schemas.model import Integer, Model, Real, field_errors, refuse
-from ridgelab_schemas.norm import Norm
-
-if TYPE_CHECKING:
-    from ridgelab_schemas.request import JobRequest
 
 MAX_VERTICES = MAX_CELLS = 250_000
-MAX_EXACT_CORNERS = 400_000
-"""Cells times their vertices. An exact network has about 5 neurons and 14 weights for each."""
 MAX_VALUE = 1e100
 SUMMARY_REFUSED = "This is a job's summary of its mesh. Send the mesh itself: `GET /v1/jobs/{id}/mesh` gives it."
 _MAX_SHOWN_CELLS = 256
 _FLATTEST = 1e-12
-_SHAPES = {1: "intervals", 2: "triangles", 3: "tetrahedra"}
+CELL_NAMES = {1: "intervals", 2: "triangles", 3: "tetrahedra"}
 
 
 def _as_point(point: Any) -> Any:
@@ -87,7 +79,7 @@ class Mesh(Model):
 
     def _check_counts(self) -> None:
         dim, count = self.dim, len(self.points)
-        if dim not in _SHAPES:
+        if dim not in CELL_NAMES:
             refuse(("points", 0), f"Meshes have one, two or three dimensions, and this vertex has {dim} coordinates.")
         for index, point in enumerate(self.points):
             if len(point) != dim:
@@ -98,7 +90,7 @@ class Mesh(Model):
             refuse(("values",), f"Values must be at most {MAX_VALUE:g} in size. Change the units.")
         for index, cell in enumerate(self.cells):
             if len(cell) != dim + 1:
-                cause = f"In {dim}-D, cells are {_SHAPES[dim]} of {dim + 1} vertices, and this one has {len(cell)}"
+                cause = f"In {dim}-D, cells are {CELL_NAMES[dim]} of {dim + 1} vertices, and this one has {len(cell)}"
                 remedy = "Drop the coordinate that the mesh does not span" if len(cell) <= dim else "Split it"
                 refuse(("cells", index), f"{cause}. {remedy}.")
             if min(cell) < 0 or max(cell) >= count:
@@ -164,29 +156,3 @@ class Conversion(Model):
     """The weights and biases that the network's file holds."""
     valence: int
     """The most cells at one vertex whose value is not 0. From 2-D on, the depth is 2 + ceil(log2(valence))."""
-
-
-def mesh_conflicts(request: "JobRequest") -> Iterator[tuple[str, str]]:
-    """The field to blame and the reason, for each thing that a request cannot have with its mesh."""
-    if not isinstance(request.target, MeshTarget):
-        return
-    if Norm.named(request.norm).order > 1:
-        yield "norm", f"A linear finite element function has kinks, so it is not in {request.norm}. Use H1 or L2."
-    if request.method != "exact":
-        return
-    dim, cells = request.region.dim, request.target.cell_count
-    if request.dictionary != ReluSpec():
-        yield "dictionary", "Only ReLU of power 1 is piecewise linear. Remove this field, or fit the mesh with `auto`."
-    if request.layers:
-        yield "layers", "The mesh decides the layers of an exact network. Remove this field."
-    if request.width is not None and dim > 1:
-        cause = "its creases are whole hyperplanes, and those of a finite element function end inside the domain"
-        remedy = "Remove `width` for an exact deep network, or use `method: auto` for a shallow fit"
-        yield "width", f"In {dim}-D no shallow network is exact in general: {cause}. {remedy}."
-    if request.width is not None and dim == 1 and request.width <= cells:
-        yield "width", f"An exact network may need a neuron for each of the {cells + 1:,} nodes. Remove this field."
-    if request.baselines:
-        yield "baselines", "An exact network has no errors to compare. Remove this field, or use `method: auto`."
-    if cells * (dim + 1) > MAX_EXACT_CORNERS:
-        limit = f"{MAX_EXACT_CORNERS // (dim + 1):,} {_SHAPES[dim]}"
-        yield "method", f"`exact` converts at most {limit}, and the mesh has {cells:,}. Coarsen it, or use `auto`."

@@ -15,6 +15,8 @@ def _whole(value: Any) -> Any:
 
 Integer = Annotated[int, Strict(), BeforeValidator(_whole)]
 Real = Annotated[float, Strict()]
+Fault = tuple[str, str]
+"""A field of the request, and what is wrong with it."""
 
 _MAX_ERRORS = 20
 _MAX_ECHO = 600

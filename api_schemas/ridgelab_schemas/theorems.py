@@ -104,12 +104,7 @@ THEOREMS = {
     ),
     "orthogonal_greedy": Theorem("`oga` on any dictionary", "1/2", _half, _VARIATION, _ORTHOGONAL),
     "orthogonal_greedy_relu": Theorem("`oga` on ReLU^k", _RELU_FORMULA, _relu_exponent, _RELU_SPACE),
-    "relaxed_greedy": Theorem(
-        "`relaxed_greedy`",
-        "1/2",
-        _half,
-        _WITHIN_BOUND,
-    ),
+    "relaxed_greedy": Theorem("`relaxed_greedy`", "1/2", _half, _WITHIN_BOUND),
     "pure_greedy": Theorem(
         "`pure_greedy` on the worst dictionary",
         "0.182",

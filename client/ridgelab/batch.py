@@ -22,10 +22,9 @@ class Batch(batch.Batch, Handle):
         """Queue the failed jobs again, and if asked the cancelled ones."""
         return self._update(self._transport.post(f"{self._path}/retry", cancelled=cancelled))
 
-    def __repr__(self) -> str:
-        return f"<Batch {self.id}: {self.counts}>"
-
-    __str__ = __repr__
+    @property
+    def headline(self) -> str:
+        return f"Batch {self.id}: {self.counts}"
 
     def _standing(self) -> Standing:
         return Standing(1 - self.counts.unfinished / self.counts.total, str(self.counts))

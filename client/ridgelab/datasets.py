@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ridgelab.transport import Transport, parse
-from ridgelab_schemas.dataset import Dataset, DatasetPage, DecimalMark
+from ridgelab_schemas.dataset import Dataset, DecimalMark
 
 _PATH = "/v1/datasets"
 
@@ -29,12 +29,7 @@ def delete(transport: Transport, dataset_id: str) -> None:
 
 
 def every(transport: Transport) -> Iterator[Dataset]:
-    cursor = None
-    while True:
-        page = parse(DatasetPage, transport.get(_PATH, cursor=cursor))
-        yield from page.items
-        if (cursor := page.next) is None:
-            return
+    return transport.every(Dataset, _PATH)
 
 
 def _path(dataset_id: str) -> str:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 from urllib.parse import quote
+from zipfile import ZipFile
 
 import httpx
 from pydantic import PrivateAttr
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
 _LONG_POLL_SECONDS = 30
 _REDRAW_SECONDS = 0.5
-_PAGE = 200
 
 
 class Handle(Model):
@@ -42,6 +42,11 @@ class Handle(Model):
     @abstractmethod
     def final(self) -> bool: ...
 
+    @property
+    @abstractmethod
+    def headline(self) -> str:
+        """Its id and how it stands, in one line."""
+
     @abstractmethod
     def _standing(self) -> Standing: ...
 
@@ -51,12 +56,7 @@ class Handle(Model):
 
     @classmethod
     def every(cls, transport: Transport, **filters: Any) -> Iterator[Self]:
-        cursor = None
-        while True:
-            page = transport.get(cls._collection, limit=_PAGE, cursor=cursor, **filters).json()
-            yield from (cls.model_validate(item, extra="ignore")._bound(transport) for item in page["items"])
-            if (cursor := page["next"]) is None:
-                return
+        return (item._bound(transport) for item in transport.every(cls, cls._collection, **filters))
 
     @classmethod
     def received(cls, transport: Transport, response: httpx.Response) -> Self:
@@ -135,8 +135,6 @@ class Handle(Model):
 
     def save_paper(self, path: FilePath) -> None:
         """The LaTeX, the PDF figures, the CSV tables and the requests: into a folder, or as a file ending in .zip."""
-        from zipfile import ZipFile
-
         content = self.read("paper.zip")
         if Path(path).suffix.lower() == ".zip":
             Path(path).write_bytes(content)
@@ -147,17 +145,23 @@ class Handle(Model):
         """One of its files by the name in its route, such as `summary.csv`."""
         return self._transport.get(f"{self._path}/{quote(name, safe='')}", **query).content
 
+    def __repr__(self) -> str:
+        return f"<{self.headline}>"
+
+    __str__ = __repr__
+
     def _repr_html_(self) -> str:
         """For notebooks. The server has escaped the tables, and nothing in an image can run."""
-        result, problem = getattr(self, "result", None), getattr(self, "problem", None)
-        remarks = [problem.detail] if problem else [warning.message for warning in result.warnings] if result else []
-        parts = [f"<p><b>{html.escape(str(self).strip('<>'))}</b></p>"]
+        parts = [f"<p><b>{html.escape(self.headline)}</b></p>"]
         # Until there is a network, the server refuses both.
         with suppress(RequestRefused):
             parts.append(self.read("table.html").decode())
             image = base64.b64encode(self.plot().read()).decode()
             parts.append(f'<img alt="{CAPTIONS["plot"]}" src="data:image/svg+xml;base64,{image}">')
-        return "\n".join([*parts, *(f"<p>{html.escape(remark)}</p>" for remark in remarks)])
+        return "\n".join([*parts, *(f"<p>{html.escape(remark)}</p>" for remark in self._remarks())])
+
+    def _remarks(self) -> list[str]:
+        return []
 
     @property
     def _path(self) -> str:

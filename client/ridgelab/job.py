@@ -1,6 +1,5 @@
 """A job on the server, and what can be done with it."""
 
-from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, get_args
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ridgelab.errors import RidgelabError
+from ridgelab.figure import FilePath
 from ridgelab.handle import Handle
 from ridgelab.progress import Standing
 from ridgelab.transport import parse
@@ -27,16 +27,16 @@ class Job(job.Job, Handle):
     def network(self, width: int | None = None) -> Network:
         """The best network, or that of a row of the history. Call it on NumPy arrays; it has a `gradient` too."""
         # Strictly, since a field that this client does not know might change the network's values.
-        return Network.model_validate_json(self._transport.get(f"{self._path}/network", width=width).content)
+        return Network.model_validate_json(self.read("network", width=width))
 
-    def export(self, path: str | PathLike[str], form: FileForm | None = None, width: int | None = None) -> Path:
+    def export(self, path: FilePath, form: FileForm | None = None, width: int | None = None) -> Path:
         """Save the network. By default the name's ending gives the form: .json, .onnx, .py, _torch.py or .c."""
         path = Path(path)
         chosen = form or ("torch.py" if path.name.endswith(("_torch.py", ".torch.py")) else path.suffix[1:].lower())
         if chosen not in get_args(FileForm):
             raise RidgelabError(f"There is no form `{chosen}`. End the name in .json, .onnx, .py, _torch.py or .c.")
         name = "network" if chosen == "json" else f"network.{chosen}"
-        path.write_bytes(self._transport.get(f"{self._path}/{name}", width=width).content)
+        path.write_bytes(self.read(name, width=width))
         return path
 
     def evaluate(self, points: ArrayLike, gradient: bool = False, width: int | None = None) -> Evaluation:
@@ -80,11 +80,15 @@ class Job(job.Job, Handle):
         }
         return self.received(self._transport, self._transport.post(f"{self._path}/continue", body))
 
-    def __repr__(self) -> str:
+    @property
+    def headline(self) -> str:
         outcome = f", width {self.result.width}, error {self.result.error:.3e}" if self.result else ""
-        return f"<Job {self.id} {self.state}{outcome}>"
+        return f"Job {self.id} {self.state}{outcome}"
 
-    __str__ = __repr__
+    def _remarks(self) -> list[str]:
+        if self.problem:
+            return [self.problem.detail]
+        return [warning.message for warning in self.result.warnings] if self.result else []
 
     def _standing(self) -> Standing:
         if self.state == "queued" or self.progress is None:

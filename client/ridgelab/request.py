@@ -58,7 +58,9 @@ def kind_of(text: str | PathLike[str]) -> TextKind:
     # No formula ends in a dot and two letters.
     if isinstance(text, PathLike) or re.search(r"\.[A-Za-z]{2}\w*$", text):
         return "mesh" if Path(text).suffix.lower() not in _TABLE_SUFFIXES and is_mesh_file(text) else "table"
-    return "dataset" if re.fullmatch("data_[0-9a-f]+", text) else "gallery" if text in GALLERY else "formula"
+    if re.fullmatch("data_[0-9a-f]+", text):
+        return "dataset"
+    return "gallery" if text in GALLERY else "formula"
 
 
 def request_body(transport: Transport, source: Any, values: Any, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from ridgelab.errors import RidgelabError
@@ -13,8 +12,8 @@ from ridgelab.transport import encode
 from ridgelab_schemas.dataset import MAX_ROWS, MIN_ROWS
 from ridgelab_schemas.domain import DomainSpec
 from ridgelab_schemas.model import field_errors
+from ridgelab_schemas.sparse import Array
 
-Array = NDArray[np.float64]
 DEFAULT_SAMPLES = 4096
 
 

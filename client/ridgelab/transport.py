@@ -4,7 +4,7 @@ import logging
 import os
 import ssl
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 import httpx
@@ -21,6 +21,7 @@ Schema = TypeVar("Schema", bound=BaseModel)
 
 _PASSING_STATUSES = (502, 503, 504)
 _ATTEMPTS_IN_SILENCE = 6
+_PAGE = 200
 
 log = logging.getLogger("ridgelab")
 
@@ -70,6 +71,15 @@ class Transport:
 
     def get(self, path: str, **query: Any) -> httpx.Response:
         return self.request("GET", path, query)
+
+    def every(self, schema: type[Schema], path: str, **filters: Any) -> Iterator[Schema]:
+        """The items of a collection, fetched a page at a time."""
+        cursor = None
+        while True:
+            page = self.get(path, limit=_PAGE, cursor=cursor, **filters).json()
+            yield from (schema.model_validate(item, extra="ignore") for item in page["items"])
+            if (cursor := page["next"]) is None:
+                return
 
     def post(self, path: str, body: object = None, key: str | None = None, **query: Any) -> httpx.Response:
         """A submission always carries a key, so that a retry cannot queue it twice."""

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from ridgelab_cli.options import AsJson
 from ridgelab_cli.text import size
+from ridgelab_schemas.naming import number
 
 commands = typer.Typer()
 datasets = typer.Typer(help="Upload, list and delete tables.", no_args_is_help=True)
@@ -41,10 +42,7 @@ def show(dataset_id: DatasetId, as_json: AsJson = False) -> None:
         print_json(dataset)
         return
     say(f"{dataset.id}: {dataset.name or 'a table'}, {dataset.rows:,} rows")
-    rows = [
-        [c.name, c.kind, *(None if end is None else f"{end:.6g}" for end in (c.min, c.max)), c.bad_cells]
-        for c in dataset.columns
-    ]
+    rows = [[c.name, c.kind, number(c.min, ".6g"), number(c.max, ".6g"), c.bad_cells] for c in dataset.columns]
     print_table(["column", "kind", "min", "max", "bad cells"], rows, left=["column", "kind"])
     for cell in dataset.bad_cells:
         say(f"Bad cell in {cell.column}: {cell}")

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, BadParameter, Option
 
 from ridgelab_cli.lookup import find
-from ridgelab_cli.options import AsJson, Detach, Id, Labels, label_pairs
+from ridgelab_cli.options import AsJson, Detach, Id, Labels, Width, label_pairs
 from ridgelab_cli.text import note
 
 commands = typer.Typer()
@@ -57,7 +57,7 @@ def watch(name: Id, as_json: AsJson = False) -> None:
 def cancel(name: Id, as_json: AsJson = False) -> None:
     """Stop a job or a batch. Finished widths are kept."""
     stopped = find(name).cancel()
-    print(stopped.model_dump_json(indent=2) if as_json else str(stopped).strip("<>"))
+    print(stopped.model_dump_json(indent=2) if as_json else stopped.headline)
 
 
 @commands.command()
@@ -89,7 +89,7 @@ def download(
         Literal["network", "certificate", "mesh", "table.csv", "table.json"] | None,
         Argument(help="By default a job's network, or a batch's table.csv."),
     ] = None,
-    width: Annotated[int | None, Option(help="The network of this row of the history.")] = None,
+    width: Width = None,
     norm: Annotated[
         Literal["variation_seminorm", "variation_norm", "spectral"], Option(help="Which certificate.")
     ] = "variation_seminorm",

@@ -8,6 +8,7 @@ from ridgelab_cli.data_view import print_classification, print_data
 from ridgelab_cli.tables import print_table, say
 from ridgelab_schemas.barron import Barron
 from ridgelab_schemas.baselines import SERIES_TITLES, Baselines
+from ridgelab_schemas.figures import NORM_KINDS
 from ridgelab_schemas.job import Job
 from ridgelab_schemas.naming import Document, duration, error_name, format_bound, number, title
 from ridgelab_schemas.result import Result
@@ -120,7 +121,7 @@ def _print_barron(barron: Barron) -> None:
             format_bound(entry.upper, ROUND_CEILING),
             entry.verdict,
         ]
-        for name in ("variation_seminorm", "variation_norm", "spectral")
+        for name in NORM_KINDS
         if (entry := getattr(barron, name))
     ]
     print_table(["Barron norm", "lower", "estimate", "+/-", "upper", "verdict"], rows, left=["Barron norm", "verdict"])

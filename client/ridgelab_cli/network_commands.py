@@ -6,14 +6,13 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, BadParameter, Option
 
-from ridgelab_cli.options import AsJson
+from ridgelab_cli.options import AsJson, Width
 from ridgelab_cli.text import note
 from ridgelab_schemas.naming import printable
 
 commands = typer.Typer()
 
 JobId = Annotated[str, Argument(metavar="ID", help="Of a job.")]
-Width = Annotated[int | None, Option(help="The network of this row of the history.")]
 
 
 @commands.command()
@@ -52,9 +51,8 @@ def evaluate(
     for index, (text, value) in enumerate(zip(points, found.probabilities or found.values, strict=True)):
         parts = [text, *([found.labels[index]] if found.labels else [])]
         numbers = value if isinstance(value, list) else [value]
-        parts += (
-            [f"{name}={number}" for name, number in zip(names, numbers, strict=True)] if names else map(str, numbers)
-        )
+        prefixes = [f"{output}=" for output in names] if names else [""] * len(numbers)
+        parts += [f"{prefix}{number}" for prefix, number in zip(prefixes, numbers, strict=True)]
         parts += [f"gradient={found.gradients[index]}"] if found.gradients else []
         parts += ["outside"] if found.outside[index] else []
         print(*(printable(str(part)) for part in parts), sep="\t")

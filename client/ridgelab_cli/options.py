@@ -9,6 +9,7 @@ Id = Annotated[str, Argument(metavar="ID", help="Of a job or a batch.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Detach = Annotated[bool, Option("--detach", help="Print the id and do not wait.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Check, and show the requests and their cost. Queue nothing.")]
+Width = Annotated[int | None, Option(help="The network of this row of the history.")]
 Labels = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="May be repeated.")]
 
 

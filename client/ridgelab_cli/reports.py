@@ -37,12 +37,14 @@ def conclude(found: Job | Batch, as_json: bool) -> None:
         print_job(found)
     else:
         _print_batch(found)
-    if (
-        found.state in ("failed", "cancelled")
-        if isinstance(found, Job)
-        else found.counts.failed or found.counts.cancelled
-    ):
+    if _has_gone_wrong(found):
         raise typer.Exit(1)
+
+
+def _has_gone_wrong(found: Job | Batch) -> bool:
+    if isinstance(found, Job):
+        return found.state in ("failed", "cancelled")
+    return bool(found.counts.failed or found.counts.cancelled)
 
 
 def _print_batch(batch: Batch) -> None:

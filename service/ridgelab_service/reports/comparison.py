@@ -58,7 +58,9 @@ class Comparison:
             self.unfinished += job["state"] != "succeeded"
             request = {**job["request"], "labels": dict(sorted(job["request"]["labels"].items()))}
             seed, key = request.pop("seed"), to_json(request)
-            setting = found.get(key) or found.setdefault(key, Setting(request, job["index"] or 0))
+            if key not in found:
+                found[key] = Setting(request, job["index"] or 0)
+            setting = found[key]
             # A repeated seed repeats its result, and would make the spread look smaller.
             if seed not in setting.results or job["state"] == "succeeded":
                 setting.results[seed] = result

@@ -1,5 +1,6 @@
 """The tables of a paper: errors and orders by width, the baselines beside them, and an overview of a batch."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -39,7 +40,7 @@ def sheets(comparison: Comparison, history: bool) -> list[Sheet]:
 
 def _parts(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:
     """As few as will do, and even: four are two and two."""
-    size = -(-len(items) // -(-len(items) // most))
+    size = math.ceil(len(items) / math.ceil(len(items) / most))
     return (items[start : start + size] for start in range(0, len(items), size))
 
 

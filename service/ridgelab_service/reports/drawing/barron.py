@@ -1,12 +1,12 @@
 """Each Barron norm's discretised values, beside its bounds and its estimate."""
 
 from decimal import ROUND_CEILING, ROUND_FLOOR
-from typing import get_args
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ridgelab_schemas.barron import Barron, BarronNorm, NormKind
+from ridgelab_schemas.barron import Barron, BarronNorm
+from ridgelab_schemas.figures import NORM_KINDS
 from ridgelab_schemas.naming import format_bound
 from ridgelab_service.reports.drawing.style import COLOURS, TEXT_WIDTH, count_axis, new_figure, thin_out_minor_ticks
 
@@ -14,7 +14,7 @@ _WIDE_RANGE = 10
 
 
 def draw(barron: Barron, title: str) -> Figure:
-    norms: dict[str, BarronNorm] = {kind: norm for kind in get_args(NormKind) if (norm := getattr(barron, kind))}
+    norms: dict[str, BarronNorm] = {kind: norm for kind in NORM_KINDS if (norm := getattr(barron, kind))}
     figure = new_figure(4.0 if len(norms) == 1 else TEXT_WIDTH, 3.1, title)
     for axes, (kind, norm) in zip(figure.subplots(1, len(norms), squeeze=False)[0], norms.items(), strict=True):
         smoothness = "" if norm.smoothness is None else f" norm, $s$ = {norm.smoothness:g}"

@@ -201,7 +201,7 @@ class _Chart:
                 lines.append(list(zip(self._sizes(points), [point.errors.mean for point in points], strict=True)))
                 for point, pair in zip(points, lines[-1], strict=True):
                     by_size[point.size].append(pair)
-            sample = lines[:: -(-len(lines) // _MOST_THIN_LINES)]
+            sample = lines[:: math.ceil(len(lines) / _MOST_THIN_LINES)]
             axes.add_collection(LineCollection(sample, colors=look["color"], linewidths=0.4, alpha=0.3))
             axes.plot(*np.transpose([line[-1] for line in sample]), ".", markersize=2, color=look["color"], alpha=0.3)
             # A median over only the curves that go further than the others would jump.

@@ -1,5 +1,7 @@
 """How a network does on held-out rows: the parity plot and the confusion matrix."""
 
+import math
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -52,7 +54,7 @@ def draw_confusion(report: Classification, title: str) -> Figure:
             colour = "white" if shares[row, column] > 0.6 else "black"
             size = 7.5 if len(classes) * len(str(counts.max())) <= 40 else 5
             axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour, size=size)
-    named = range(0, len(classes), -(-len(classes) // _MOST_CLASSES_NAMED))
+    named = range(0, len(classes), math.ceil(len(classes) / _MOST_CLASSES_NAMED))
     names = [plain(classes[place], 1.2) for place in named]
     axes.set_yticks(named, names)
     axes.set_xticks(named, names, rotation=0 if len(names) * (max(map(inches, names)) + 0.05) <= side - 1.4 else 90)

@@ -1,6 +1,7 @@
 """The look that all figures share, and the one way to put a user's text into them."""
 
 import io
+import math
 import textwrap
 import warnings
 from collections.abc import Callable
@@ -103,7 +104,7 @@ def new_figure(width: float, height: float, title: str) -> Figure:
 def grid_shape(panels: int) -> tuple[int, int]:
     """Rows and columns."""
     columns = 2 if panels in (4, 8) else min(panels, 3)
-    return -(-panels // columns), columns
+    return math.ceil(panels / columns), columns
 
 
 def thin_out_minor_ticks(axes: Axes) -> None:
