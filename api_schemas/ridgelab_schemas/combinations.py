@@ -8,7 +8,7 @@ from ridgelab_schemas.activation_traits import traits_of
 from ridgelab_schemas.dataset import DatasetTarget
 from ridgelab_schemas.dataset_rules import table_conflicts
 from ridgelab_schemas.deep_rules import deep_conflicts, is_classifier
-from ridgelab_schemas.dictionary import CosineSpec, CustomSpec, DictionarySpec, FiniteSpec, ReluSpec, SmoothSpec
+from ridgelab_schemas.dictionary import CosineSpec, DictionarySpec, FiniteSpec, ReluSpec
 from ridgelab_schemas.factors import sampling_obstacle
 from ridgelab_schemas.mesh import MeshTarget
 from ridgelab_schemas.mesh_rules import mesh_conflicts
@@ -53,8 +53,8 @@ def _norm(request: "JobRequest") -> Iterator[Fault]:
         what = "jump" if dictionary.power == 0 else f"have a jump in derivative {dictionary.power}"
         reason = f"Networks of `dictionary.power` {dictionary.power} {what}, so they are not in {request.norm}."
         yield "norm", f"{reason} Raise it to {norm.order}, or use L2."
-    if isinstance(dictionary, CustomSpec) and (traits := traits_of(dictionary.program)).differentiability < norm.order:
-        what = "It" if traits.differentiability == 0 else f"Its derivative {traits.differentiability}"
+    elif norm.order and (derivatives := _differentiability(dictionary)) < norm.order:
+        what = "It" if derivatives == 0 else f"Its derivative {derivatives}"
         reason = f"Networks of this activation are not in {request.norm}. {what} jumps, or is infinitely steep."
         yield "norm", f"{reason} Smooth it, or use L2."
     if request.domain and norm.order > 1 and (terms := norm.terms(request.domain.dim)) > MAX_PARTIALS:
@@ -78,13 +78,15 @@ def _method(request: "JobRequest") -> Iterator[Fault]:
 
 
 def _differentiability(dictionary: DictionarySpec) -> float:
-    if isinstance(dictionary, CustomSpec):
-        return traits_of(dictionary.program).differentiability
-    return dictionary.power if isinstance(dictionary, ReluSpec) else math.inf
+    if isinstance(dictionary, ReluSpec):
+        return dictionary.power
+    if isinstance(dictionary, CosineSpec | FiniteSpec):
+        return math.inf
+    return traits_of(dictionary.program).differentiability
 
 
 def _is_bounded(dictionary: DictionarySpec) -> bool:
-    return not isinstance(dictionary, SmoothSpec | CustomSpec) or traits_of(dictionary.program).is_bounded
+    return isinstance(dictionary, ReluSpec | CosineSpec | FiniteSpec) or traits_of(dictionary.program).is_bounded
 
 
 def _bound(request: "JobRequest") -> Iterator[Fault]:

@@ -18,12 +18,18 @@ Real = Annotated[float, Strict()]
 Fault = tuple[str, str]
 """A field of the request, and what is wrong with it."""
 
+NO_NUL, NO_NUL_OR_EQUALS = r"^[^\x00]*$", r"^[^\x00=]*$"
+
 _MAX_ERRORS = 20
 _MAX_ECHO = 600
 _MESSAGES = {
     "extra_forbidden": "Unknown field. Check its spelling, or remove it.",
     "missing": "This field is required.",
     "model_type": "Input should be an object, such as {...}.",
+}
+_PATTERN_MESSAGES = {
+    NO_NUL: "This holds a NUL character. Remove it.",
+    NO_NUL_OR_EQUALS: "A label's name cannot hold `=` or a NUL character. Remove it.",
 }
 
 
@@ -71,12 +77,17 @@ def field_errors(errors: Iterable[Mapping[str, Any]], index: int | None = None) 
     return [
         FieldError(
             field=".".join(map(str, _without_union_tags(error["loc"])))[:_MAX_ECHO] or "request",
-            message=_MESSAGES.get(error["type"], error["msg"]).removeprefix("Value error, ")[:_MAX_ECHO],
+            message=_message(error)[:_MAX_ECHO],
             position=error.get("ctx", {}).get("position"),
             index=index,
         )
         for error in islice(errors, _MAX_ERRORS)
     ]
+
+
+def _message(error: Mapping[str, Any]) -> str:
+    own = _MESSAGES.get(error["type"]) or _PATTERN_MESSAGES.get(error.get("ctx", {}).get("pattern"))
+    return own or str(error["msg"]).removeprefix("Value error, ")
 
 
 def _without_union_tags(path: tuple[str | int, ...]) -> list[str | int]:

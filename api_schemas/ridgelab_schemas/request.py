@@ -12,7 +12,7 @@ from ridgelab_schemas.domain import DomainSpec
 from ridgelab_schemas.formula import FormulaError, Program, parse_formula
 from ridgelab_schemas.gallery import GalleryTarget
 from ridgelab_schemas.mesh import MeshTarget
-from ridgelab_schemas.model import Integer, Model, Real, omitted_if_none, refuse
+from ridgelab_schemas.model import NO_NUL, NO_NUL_OR_EQUALS, Integer, Model, Real, omitted_if_none, refuse
 from ridgelab_schemas.norm import NormName
 
 MAX_WIDTH = 4096
@@ -25,8 +25,8 @@ MethodName = Literal[
 EffortName = Literal["quick", "standard", "thorough"]
 BarronLevel = Literal["off", "standard", "thorough"]
 Positive = Annotated[Real, Field(gt=0)]
-LabelKey = Annotated[str, StringConstraints(min_length=1, max_length=100, pattern=r"^[^\x00=]*$")]
-LabelValue = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00]*$")]
+LabelKey = Annotated[str, StringConstraints(min_length=1, max_length=100, pattern=NO_NUL_OR_EQUALS)]
+LabelValue = Annotated[str, StringConstraints(max_length=1000, pattern=NO_NUL)]
 
 
 class FormulaTarget(Model):

@@ -5,12 +5,13 @@ ReLU^k neurons or cosines of smoothness s. A paper is cited only if the exponent
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ridgelab_schemas.dataset import DatasetTarget
-from ridgelab_schemas.dictionary import CosineSpec, CustomSpec, FiniteSpec, ReluSpec, SmoothSpec
+from ridgelab_schemas.dictionary import CosineSpec, DictionarySpec, FiniteSpec, ReluSpec
 from ridgelab_schemas.formula import Program
 from ridgelab_schemas.norm import Norm
 from ridgelab_schemas.request import JobRequest
@@ -174,12 +175,14 @@ def _for_others(request: JobRequest, norm: Norm) -> str | None:
     }.get(method)
 
 
-def _for_family(dictionary: ReluSpec | CosineSpec | SmoothSpec | CustomSpec | FiniteSpec, order: int) -> str | None:
-    if isinstance(dictionary, CustomSpec):
-        return _for_activation(dictionary.program, order)
+def _for_family(dictionary: DictionarySpec, order: int) -> str | None:
+    if isinstance(dictionary, FiniteSpec):
+        return "maurey"
+    if isinstance(dictionary, CosineSpec):
+        return "cosine"
     if dictionary.family in ("sigmoid", "tanh") and not order:
         return "sigmoidal"
-    return {"cosine": "cosine", "finite": "maurey"}.get(dictionary.family, "decaying")
+    return _for_activation(dictionary.program, order)
 
 
 # Heuristics: a formula's tails are judged between 1e3 and 1e4, against its size within 50 of 0.
@@ -189,6 +192,7 @@ _SHIFTS = np.sqrt(0.6) * np.arange(5)  # Unlikely to be a period.
 _DECAYED, _GROWN = 1e-5, 2.0
 
 
+@lru_cache(maxsize=128)
 def _for_activation(activation: Program, order: int) -> str | None:
     """None for one that keeps growing, as polynomials do."""
     near, far = (activation(points[:, None] + _SHIFTS).reshape(-1, len(_SHIFTS)) for points in (_NEAR, _FAR))

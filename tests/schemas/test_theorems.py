@@ -4,7 +4,7 @@ import pytest
 
 from ridgelab_schemas.baselines import BaselineName
 from ridgelab_schemas.catalogue import catalogue
-from ridgelab_schemas.dictionary import SmoothSpec
+from ridgelab_schemas.dictionary import DictionarySpec, SmoothSpec
 from ridgelab_schemas.request import JobRequest, MethodName
 from ridgelab_schemas.theorems import predicted_rate
 
@@ -57,10 +57,20 @@ def test_a_custom_activation_is_judged_by_its_tails(exponent, activations):
         assert (rate and rate.exponent) == exponent, activation
 
 
+def test_a_named_activation_is_judged_by_its_formula_too(monkeypatch):
+    assert {rate_of({"family": name}, norm="H3").theorem for name in SmoothSpec._FORMULAS} == {"decaying"}
+    monkeypatch.setitem(SmoothSpec._FORMULAS, "gelu", "t^4")
+    assert rate_of({"family": "gelu"}) is None
+    monkeypatch.setitem(SmoothSpec._FORMULAS, "gelu", "max(0,1-abs(t))")
+    with pytest.raises(ValueError, match="not in H2"):
+        rate_of({"family": "gelu"}, norm="H2")
+
+
 def test_the_catalogue_leaves_out_nothing_that_a_request_takes():
     found = catalogue(2)
     assert set(found.methods) == set(get_args(MethodName))
     assert set(found.baselines) == set(get_args(BaselineName))
-    assert set(found.dictionaries) > set(get_args(SmoothSpec.model_fields["family"].annotation))
+    families = [spec.model_fields["family"].annotation for spec in get_args(get_args(DictionarySpec)[0])]
+    assert set(found.dictionaries) == {name for family in families for name in get_args(family)}
     assert {entry.dictionary.family for entry in found.combinations} == set(found.dictionaries)
     assert {entry.method for entry in found.combinations} == set(found.methods) - {"exact"}

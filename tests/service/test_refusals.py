@@ -29,7 +29,7 @@ def problem(response, status):
         ('"dictionary": {"power": 7}', "dictionary.power", "6"),
         ('"dictionary": {"family": []}', "dictionary", "relu"),
         ('"time_limit": 1e9', "time_limit", "86400"),
-        ('"labels": {"a": "\\u0000"}', "labels.a", "pattern"),
+        ('"labels": {"a": "\\u0000"}', "labels.a", "NUL"),
         ('"labels": {"a": "\\ud800"}', "request", "not JSON"),
         (f'"labels": {"[" * 100_000}', "request", "not JSON"),
     ],
