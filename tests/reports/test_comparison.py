@@ -5,6 +5,8 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
+from fontTools.ttLib import TTFont
+from matplotlib.font_manager import findfont, fontManager
 from support.lab import SINE
 from support.servers import program
 
@@ -171,6 +173,36 @@ def test_a_classifier_s_share_is_not_drawn_as_an_error_in_a_norm():
     comparison = compared(job(power_law(1)), classifier)
     assert [panel.error_name for panel in comparison.panels] == ["L2 error", "held-out share misclassified"]
     assert "L2" not in comparison.panels[1].title
+
+
+def test_too_many_problems_for_a_panel_each_get_one_for_each_kind_of_error():
+    classifier = job({4: 0.1}, domain=None, target={"dataset": "data_1", "inputs": ["x"], "label": "kind"})
+    waves = [
+        job(power_law(size * n), target={"formula": f"sin({n}*x)"}, norm=norm)
+        for n in range(1, 8)
+        for norm, size in (("L2", 1), ("H1", 100))
+    ]
+    axes = convergence.draw(compared(*waves, classifier), False, True).axes
+    assert [(own.get_title(), own.get_ylabel()) for own in axes] == [
+        ("7 problems", "$L^{2}$ error"),
+        ("7 problems", "$H^{1}$ error"),
+        ("kind from x", "held-out share misclassified"),
+    ]
+    assert [own.lines[6].get_ydata()[0] for own in axes[:2]] == [7, 700]
+
+
+def test_a_character_that_the_usual_font_lacks_is_taken_from_a_cjk_font(tmp_path, monkeypatch):
+    font = TTFont(findfont("cmss10"))
+    for record in font["name"].names:
+        record.string = "WenQuanYi Micro Hei" if record.nameID == 1 else "WenQuanYi"
+    for table in font["cmap"].tables:
+        if table.isUnicode():
+            table.cmap[ord("宽")] = "W"
+    font.save(tmp_path / "cjk.ttf")
+    monkeypatch.setattr(fontManager, "ttflist", list(fontManager.ttflist))
+    fontManager.addfont(tmp_path / "cjk.ttf")
+    comparison = compared(job({1: 1.0}, labels={"k": "宽"}), job({1: 2.0}))
+    assert b"+WenQuanYi" in rendered(lambda: convergence.draw(comparison, False, False), "pdf")
 
 
 def test_a_lone_point_shows_its_range_over_seeds():

@@ -1,7 +1,7 @@
 """Settings made ready to compare: told apart by name, and arranged in panels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ NORM_NAME = r"\b([LH])(\d[\d.]*|inf)\b"
 MAX_PANELS = 12
 _SHARED_PANEL_CURVES = 6
 _PROBLEM = ("target", "domain", "norm")
+_NEVER_IN_TITLES = ("dictionary", "method", "layers")
 _SELF_EVIDENT = (*_PROBLEM, "dictionary")
 
 
@@ -78,7 +79,7 @@ class Comparison:
         if "method" not in self.varying and first.request["method"] != "auto":
             shared.append("method")
         words = describe(first, shared)
-        if "target" in self.varying and words and len(self.panels) == 1:
+        if "target" in self.within_panels and words:
             targets = f"{len({setting.choices['target'] for setting in self.settings}):,} targets"
             return targets + (_joint(first) if "domain" in shared else ", ") + words
         return words
@@ -95,21 +96,49 @@ class Comparison:
 
     @cached_property
     def panels(self) -> list[Panel]:
-        """A panel for each target, domain and norm, unless they are too many or all fit in one."""
-        problems = defaultdict(list)
-        for setting in self.settings:
-            problems[to_json([setting.request.get(name) for name in _PROBLEM])].append(setting)
-        crowded = len(self.settings) > _SHARED_PANEL_CURVES or any(setting.baselines for setting in self.settings)
-        # A share of rows has no place on an axis of errors.
-        is_mixed = len({"label" in setting.request["target"] for setting in self.settings}) > 1
-        if not ((crowded or is_mixed) and 1 < len(problems) <= MAX_PANELS):
-            return [Panel("", _curves(self.settings, self.varying, len(problems) == 1))]
-        groups = list(problems.values())
+        groups = self._groups
+        if len(groups) == 1:
+            return [Panel("", _curves(self.settings, self.varying))]
         # A setting keeps its name, and so its colour, from panel to panel.
-        within = {name for group in groups for name in varying([setting.choices for setting in group])}
-        shown = [name for name in self.varying if name in within or name in ("dictionary", "method", "layers")]
-        titles = names([group[0] for group in groups], [n for n in self.varying if n not in (*shown, "max width")])
-        return [Panel(title, _curves(group, shown, True)) for title, group in zip(titles, groups, strict=True)]
+        shown = [name for name in self.varying if name in self.within_panels or name in _NEVER_IN_TITLES]
+        if self.within_panels.isdisjoint(_PROBLEM):
+            titles = names([group[0] for group in groups], [n for n in self.varying if n not in (*shown, "max width")])
+        else:
+            titles = [_problems_in_words(group) for group in groups]
+        return [Panel(title, _curves(group, shown)) for title, group in zip(titles, groups, strict=True)]
+
+    @cached_property
+    def within_panels(self) -> set[str]:
+        """The choices that differ within some panel."""
+        return {name for group in self._groups for name in varying([setting.choices for setting in group])}
+
+    @cached_property
+    def _groups(self) -> list[list[Setting]]:
+        """The settings of each panel: of one problem or, if those are too many, of one kind of error."""
+        is_crowded = len(self.settings) > _SHARED_PANEL_CURVES or any(setting.baselines for setting in self.settings)
+        # A share of rows has no place on an axis of errors.
+        by_task = _grouped(self.settings, lambda request: "label" in request["target"])
+        if is_crowded or len(by_task) > 1:
+            for key in (_problem, error_name):
+                if len(groups := _grouped(self.settings, key)) <= MAX_PANELS:
+                    return groups
+        return by_task
+
+
+def _problem(request: Document) -> bytes:
+    return to_json([request.get(name) for name in _PROBLEM])
+
+
+def _grouped(settings: Iterable[Setting], key: Callable[[Document], Hashable]) -> list[list[Setting]]:
+    groups = defaultdict(list)
+    for setting in settings:
+        groups[key(setting.request)].append(setting)
+    return list(groups.values())
+
+
+def _problems_in_words(group: Sequence[Setting]) -> str:
+    count = len(_grouped(group, _problem))
+    return f"{count:,} problems" if count > 1 else describe(group[0], ["target", "domain"])
 
 
 def describe(setting: Setting, fields: Sequence[str], length: int = 60) -> str:
@@ -138,7 +167,8 @@ def names(group: Sequence[Setting], fields: Sequence[str]) -> list[str]:
     return [name if counts[name] == 1 else f"#{own.index} {name}" for name, own in zip(found, group, strict=True)]
 
 
-def _curves(group: Sequence[Setting], fields: Sequence[str], one_problem: bool) -> list[Curve]:
+def _curves(group: Sequence[Setting], fields: Sequence[str]) -> list[Curve]:
+    one_problem = len(_grouped(group, _problem)) == 1
     networks = [Curve(name, NETWORK, setting) for name, setting in zip(names(group, fields), group, strict=True)]
     baselines: dict[str, Curve] = {}
     for network in networks:

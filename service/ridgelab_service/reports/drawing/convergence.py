@@ -237,7 +237,7 @@ def _by_seeds(curve: Curve) -> tuple[list[Point], list[Point]]:
 
 def _field_to_colour(comparison: Comparison) -> list[str]:
     """The first setting that takes few enough values, if there is one."""
-    in_titles = ("target", "domain", "norm") if len(comparison.panels) > 1 else ()
+    in_titles = {"target", "domain", "norm"} - comparison.within_panels
     for name in sorted(comparison.varying, key=lambda name: name not in ("dictionary", "method")):
         if name not in in_titles and len({own.choices.get(name) for own in comparison.settings}) <= _MOST_BUNDLES:
             return [name]

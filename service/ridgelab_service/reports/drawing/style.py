@@ -9,8 +9,11 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, get_font_names
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
@@ -24,6 +27,12 @@ MARKERS = "os^Dv<>pPX"
 GREY = "0.35"
 
 _NARROWEST_CHARACTERS_AN_INCH = 20
+# For Chinese, Japanese and Korean, which matplotlib's own font lacks. Each character takes the first that has it.
+# TrueType fonts come first: matplotlib declares the others as TrueType too, and a strict PDF reader warns of that.
+_CJK_FONTS = (
+    *("WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Droid Sans Fallback", "IPAexGothic", "IPAGothic", "NanumGothic"),
+    *("Arial Unicode MS", "Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "Hiragino Sans GB"),
+)
 _SETTINGS: dict[Any, Any] = {
     "font.size": 8,
     "figure.titlesize": 8.5,
@@ -51,24 +60,31 @@ _SETTINGS: dict[Any, Any] = {
     "lines.markeredgewidth": 0.8,
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
-    "savefig.dpi": 300,
+    "figure.dpi": 300,
     # Journals refuse Type 3 fonts, and an SVG's words can be searched and edited.
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "ridgelab",
 }
-_UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+_WRITERS: dict[str, Callable[[Figure, io.BytesIO], None]] = {
+    "svg": lambda figure, file: FigureCanvasSVG(figure).print_svg(file, metadata={"Date": None}),
+    "pdf": lambda figure, file: FigureCanvasPdf(figure).print_pdf(file, metadata={"CreationDate": None}),
+    "png": lambda figure, file: FigureCanvasAgg(figure).print_png(file),
+}
 
 
 def rendered(draw: Callable[[], Figure], form: str) -> bytes:
     """The same bytes for the same figure, whatever matplotlibrc the server's account has."""
     with matplotlib.rc_context(), warnings.catch_warnings():
-        # A label in a script that the font lacks is no fault of the server's.
+        # A label in a script that every font lacks is no fault of the server's.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_SETTINGS)
+        installed = get_font_names()
+        matplotlib.rcParams["font.family"] = ["sans-serif", *(name for name in _CJK_FONTS if name in installed)]
         file = io.BytesIO()
-        draw().savefig(file, format=form, metadata=_UNDATED[form])
+        # Not `savefig`, which draws everything twice: once for the layout, and once for the file.
+        _WRITERS[form](draw(), file)
     return file.getvalue()
 
 
