@@ -10,7 +10,7 @@ import torch
 
 from ridgelab_numerics.baselines import measure_baselines
 from ridgelab_numerics.baselines.elements import uniform_rows
-from ridgelab_numerics.baselines.lagrange import ElementFunction
+from ridgelab_numerics.baselines.lagrange import LagrangeFunction
 from ridgelab_numerics.problem import pose
 from ridgelab_numerics.report import reporting_meter
 from ridgelab_schemas.theorems import THEOREMS, Setting
@@ -48,7 +48,7 @@ def test_a_paraboloid_on_128_triangles(make_request):
     """With the boundary's values held, the interpolant is best. The baseline frees them, and gains a little."""
     problem = pose(make_request("1e8*(x^2+y^2)", [[0, 1e-4]] * 2, 1, norm="H1", effort="thorough"), CPU)
     mesh, meter = skfem.MeshTri1.init_tensor(*[np.linspace(-1, 1, 9)] * 2), reporting_meter(problem)
-    function = ElementFunction(problem, mesh, 1)
+    function = LagrangeFunction(problem, mesh, 1)
     function.coefficients = (((mesh.p + 1) / 2) ** 2).sum(0) / problem.survey.scale
     held = meter.measure(function).error.value
     function.fit()

@@ -210,8 +210,9 @@ def test_rounding_near_zero_over_zero_is_not_taken_for_a_feature(solve, formula)
     ],
 )
 def test_a_doubtful_integral_warns_and_gives_no_rate(solve, formula, domain, code):
-    result = solve(formula, domain, 32).result
+    result = solve(formula, domain, 8).result
     assert code in codes(result)
+    assert "No rate is given: the errors are in doubt." in [warning.message for warning in result.warnings]
     assert result.rate.observed is None
     assert result.relative_error < 1
 

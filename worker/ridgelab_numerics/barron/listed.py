@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import torch
 from flint import arb
-from numpy.typing import NDArray
 from scipy import linalg
 from scipy.optimize import linprog
 
@@ -18,8 +17,7 @@ from ridgelab_numerics.dictionaries import Finite
 from ridgelab_numerics.problem import Problem as Fitting
 from ridgelab_numerics.solver.rows import draw_sample
 from ridgelab_schemas.barron import Certificate
-
-Array = NDArray[np.float64]
+from ridgelab_schemas.sparse import Array
 
 # Heuristics, as shares of the target's size or of the largest singular value.
 _IN_SPAN, _OUT_OF_SPAN, _DEPENDENT, _INDEPENDENT = 1e-11, 1e-6, 1e-13, 1e-8

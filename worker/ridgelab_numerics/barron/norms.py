@@ -53,14 +53,11 @@ def barron_norms(
         source: NormKind = "spectral" if power is None else "variation_norm"
         maurey = maurey_bound(request, problem.shape, source, norms[source], widths)
     warnings = warnings_for(norms, request.barron)
+    is_known = norms[source].upper is not None or norms[source].estimate is not None
     if length > budget.instructions:
         message = f"The formula has {length:,} operations, too many for `barron: standard`. Use `thorough`."
         warnings = [JobWarning(code="barron_formula_too_long", message=message)]
-    elif (
-        maurey is None
-        and has_maurey_bound(request)
-        and (norms[source].upper is not None or norms[source].estimate is not None)
-    ):
+    elif maurey is None and has_maurey_bound(request) and is_known:
         message = f"No Maurey bound: the atoms have no known bound in {request.norm}, or it is beyond float64."
         warnings.append(JobWarning(code="barron_no_maurey", message=message))
     certificates = {kind: found.certificate for kind, found in findings.items() if found.certificate}

@@ -10,10 +10,22 @@ from ridgelab_numerics.barron.exact import binary, intended, root_above
 from ridgelab_schemas.domain import DomainSpec
 
 Vector = Sequence[fmpq]
+Probe = tuple[Vector, Vector]
+"""A point and a direction."""
 
 
 def dot(left: Vector, right: Vector) -> fmpq:
     return sum((a * b for a, b in zip(left, right, strict=True)), fmpq(0))
+
+
+def first_axis(vector: Vector) -> Vector:
+    """The unit vector of the first axis along which this one is not zero."""
+    first = next(axis for axis, entry in enumerate(vector) if entry)
+    return [fmpq(axis == first) for axis in range(len(vector))]
+
+
+def length(vector: Vector) -> arb:
+    return arb(dot(vector, vector)).sqrt()
 
 
 @dataclass(frozen=True)
@@ -36,7 +48,7 @@ class Shape:
 
     @property
     def radius(self) -> arb:
-        return arb(self.half_sides[0]) if self.is_ball else arb(dot(self.half_sides, self.half_sides)).sqrt()
+        return arb(self.half_sides[0]) if self.is_ball else length(self.half_sides)
 
     @property
     def center_rounding(self) -> fmpq:

@@ -1,12 +1,11 @@
 """The simplest certificate: one value of the target, against the largest value of an atom there."""
 
 import torch
-from flint import arb
 
 from ridgelab_numerics.barron.certificate import certify
 from ridgelab_numerics.barron.exact import binary
 from ridgelab_numerics.barron.problem import Problem
-from ridgelab_numerics.barron.shape import dot
+from ridgelab_numerics.barron.shape import length
 from ridgelab_schemas.barron import Certificate, NormKind
 
 SINGLE_POINT = "the target's value at one point"
@@ -23,11 +22,5 @@ def certify_by_one_point(problem: Problem, kind: NormKind, order: float) -> Cert
     if not shape.contains([binary(x) for x in point]):
         return None
     offsets = [binary(x) - middle for x, middle in zip(point, shape.center, strict=True)]
-    return certify(
-        problem,
-        kind,
-        order,
-        [point],
-        [1.0],
-        (2 * shape.radius + shape.center_rounding + arb(dot(offsets, offsets)).sqrt()) ** power,
-    )
+    reach = 2 * shape.radius + shape.center_rounding + length(offsets)
+    return certify(problem, kind, order, [point], [1.0], reach**power)

@@ -14,7 +14,7 @@ from ridgelab_numerics.barron.lines.line import Line
 from ridgelab_numerics.barron.lines.search import find_divergence, liveliest_lines
 from ridgelab_numerics.barron.lines.study import describe, gauge_on_interval, sample_line, study_line, the_interval
 from ridgelab_numerics.barron.problem import Problem
-from ridgelab_numerics.barron.reading.smoothness import ANALYTIC, is_analytic
+from ridgelab_numerics.barron.reading.smoothness import ANALYTIC
 from ridgelab_numerics.barron.single_point import SINGLE_POINT, certify_by_one_point
 from ridgelab_numerics.barron.upper.representation import Representation, represent
 from ridgelab_schemas.network import Network
@@ -45,7 +45,7 @@ def _in_space(problem: Problem, power: int, network: Network | None) -> tuple[Fi
     representation = represent(problem, power)
     seminorm.offer_upper(representation.seminorm, representation.method)
     gauge.offer_upper(representation.gauge, representation.method)
-    if representation.rest is None or is_analytic(representation.rest, problem.shape, problem.meter(0.1)):
+    if representation.is_rest_analytic(problem):
         if len(representation.rough_spheres) == 1:
             seminorm.decide("diverging", representation.rough_spheres[0])
         elif not representation.rough_spheres:
@@ -78,7 +78,9 @@ def _bound_on_lines(problem: Problem, power: int, representation: Representation
 
 
 def _bound_on_planes(fits: Fits, seminorm: Finding) -> None:
-    for fit in () if seminorm.is_within(TIGHT) else fits.on_planes():
+    if seminorm.is_within(TIGHT):
+        return
+    for fit in fits.on_planes():
         if fit and fit.value > seminorm.lower:
             seminorm.offer_lower(certify_on_plane(fits.problem, fit), PLANE)
         if seminorm.is_within(TIGHT):
@@ -90,8 +92,6 @@ def _hints(problem: Problem, representation: Representation, network: Network | 
     rows = rows.reshape(-1, problem.shape.dim + 1)
     if network is None or len(problem.axes) <= 3:
         return rows
-    slopes, biases = (
-        problem.tensor(network.layers[0].weights).reshape(-1, problem.shape.dim),
-        problem.tensor(network.layers[0].biases),
-    )
+    hidden = network.layers[0]
+    slopes, biases = problem.tensor(hidden.weights).reshape(-1, problem.shape.dim), problem.tensor(hidden.biases)
     return torch.cat([rows, torch.cat([slopes, (biases + slopes @ problem.domain.center)[:, None]], 1)])

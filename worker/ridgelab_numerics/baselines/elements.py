@@ -9,12 +9,13 @@ import numpy as np
 import skfem
 
 from ridgelab_numerics.baselines.ladder import Skipped, over_budget
-from ridgelab_numerics.baselines.lagrange import ELEMENTS, ElementFunction
+from ridgelab_numerics.baselines.lagrange import ELEMENTS, LagrangeFunction
 from ridgelab_numerics.domain import Ball
 from ridgelab_numerics.measuring import Meter
 from ridgelab_numerics.problem import Problem
 from ridgelab_schemas.baselines import BaselineRow
 from ridgelab_schemas.dictionary import ReluSpec
+from ridgelab_schemas.sparse import Array
 
 _BOX_MESHES = {1: skfem.MeshLine1, 2: skfem.MeshTri1, 3: skfem.MeshTet1}
 _MOST_CELLS = {"quick": 2**13, "standard": 2**15, "thorough": 2**17}
@@ -22,6 +23,7 @@ _MOST_CELLS = {"quick": 2**13, "standard": 2**15, "thorough": 2**17}
 _MARKED_ERROR, _FEWEST_MARKED = 0.25, 0.03
 _ROW_GROWTH = 1.7
 _SMALLEST_CELL = 1e3
+_ROUND_CELLS = 64
 
 
 def uniform_rows(problem: Problem, meter: Meter, parameters: int) -> Iterator[BaselineRow]:
@@ -39,7 +41,8 @@ def uniform_rows(problem: Problem, meter: Meter, parameters: int) -> Iterator[Ba
 def adaptive_rows(problem: Problem, meter: Meter, parameters: int) -> Iterator[BaselineRow]:
     _require_applicable(problem, 1)
     # A mesh around a ball must be round before it is refined, since new vertices stay on its straight sides.
-    mesh, shown = next(mesh for mesh in _uniform_meshes(problem) if mesh.t.shape[1] >= _first_cells(problem)), 0
+    fewest_cells = _ROUND_CELLS if isinstance(problem.domain, Ball) else 1
+    mesh, shown = next(mesh for mesh in _uniform_meshes(problem) if mesh.t.shape[1] >= fewest_cells), 0
     while True:
         function, shares = _fitted(problem, mesh, 1)
         size = len(function.coefficients)
@@ -52,10 +55,6 @@ def adaptive_rows(problem: Problem, meter: Meter, parameters: int) -> Iterator[B
             return
         threshold = min(_MARKED_ERROR * shares.max(), np.quantile(shares, 1 - _FEWEST_MARKED))
         mesh = mesh.refined(np.flatnonzero((shares >= threshold) & (shares > 0)))
-
-
-def _first_cells(problem: Problem) -> int:
-    return 64 if isinstance(problem.domain, Ball) else 1
 
 
 def _require_applicable(problem: Problem, degree: int) -> None:
@@ -81,17 +80,17 @@ def _uniform_meshes(problem: Problem) -> Iterator[Any]:
             normals = np.linalg.solve(corners, np.ones((len(corners), dim, 1)))
             yield type(mesh)(mesh.p * np.linalg.norm(normals, axis=1).max() * (1 + 1e-12), mesh.t)
         else:
-            for side in [2**level, 3 * 2**level // 2][: 1 + (dim == 3 and level > 0)]:
+            for side in (2**level, 3 * 2**level // 2) if dim == 3 and level else (2**level,):
                 yield _BOX_MESHES[dim].init_tensor(*[np.linspace(-1, 1, side + 1)] * dim)
 
 
-def _fitted(problem: Problem, mesh: Any, degree: int) -> tuple[ElementFunction, Any]:
-    function = ElementFunction(problem, mesh, degree)
+def _fitted(problem: Problem, mesh: Any, degree: int) -> tuple[LagrangeFunction, Array]:
+    function = LagrangeFunction(problem, mesh, degree)
     if mesh.t.shape[1] > _MOST_CELLS[problem.request.effort] // (1 if problem.norm.is_hilbert else 4):
         raise over_budget(problem.request, len(function.coefficients))
     return function, function.fit()
 
 
-def _row(function: ElementFunction, meter: Meter) -> BaselineRow:
+def _row(function: LagrangeFunction, meter: Meter) -> BaselineRow:
     error, cells = meter.measure(function).error.value, len(function.shapes.cells)
     return BaselineRow(parameters=len(function.coefficients), error=error, degree=function.degree, cells=cells)

@@ -37,7 +37,7 @@ _BLOCK_POINTS = 2**16
 _RIDGE = 1e-10
 
 
-class ElementFunction:
+class LagrangeFunction:
     """Starts as zero."""
 
     def __init__(self, problem: Problem, mesh: Any, degree: int) -> None:
@@ -71,13 +71,9 @@ class ElementFunction:
         rule, cells = self._rule()
         points, weights, values = (part.cpu() for part in tabulate(problem, rule))
         entries = self._shape_values(points.numpy(), cells, problem.order)
-        columns, starts = (
-            np.broadcast_to(self._dofs[cells, None], entries.shape),
-            np.arange(0, entries.size + 1, entries.shape[2]),
-        )
-        matrix = scipy.sparse.csr_array(
-            (entries.ravel(), columns.ravel(), starts), (values.numel(), len(self.coefficients))
-        )
+        columns = np.broadcast_to(self._dofs[cells, None], entries.shape)
+        starts, shape = np.arange(0, entries.size + 1, entries.shape[2]), (values.numel(), len(self.coefficients))
+        matrix = scipy.sparse.csr_array((entries.ravel(), columns.ravel(), starts), shape)
 
         def apply(coefficients: Tensor) -> Tensor:
             return torch.from_numpy(matrix @ coefficients.numpy()).view(values.shape)
@@ -89,9 +85,9 @@ class ElementFunction:
         shares = np.zeros(len(self.shapes.cells))
         if p == math.inf:
             np.maximum.at(shares, cells, errors**2)
-        else:
-            np.add.at(shares, cells, weights.numpy() * (errors / (errors.max() or 1)) ** p)
-        return shares ** (1 if p == math.inf else 2 / p)
+            return shares
+        np.add.at(shares, cells, weights.numpy() * (errors / (errors.max() or 1)) ** p)
+        return shares ** (2 / p)
 
     def _shape_values(self, points: Array, cells: Indices, order: int) -> Array:
         """Of shape (point, value and then gradient if order is 1, shape function)."""
@@ -105,7 +101,7 @@ class ElementFunction:
 
     def _rule(self) -> tuple[Quadrature, Indices]:
         """Gauss rules on the cells, richer on a coarse mesh; for a maximum, with the cells' own boundaries too."""
-        domain, shapes, is_uniform = self.problem.domain, self.shapes, self.problem.norm.p == math.inf
+        domain, shapes, is_maximum = self.problem.domain, self.shapes, self.problem.norm.p == math.inf
         if self.problem.edges is not None:
             edges = merge_edges(domain, self.problem.edges, self.breakpoints())
             rule = panel_rule(edges, 12 if self.problem.norm.is_hilbert else 32)
@@ -114,7 +110,7 @@ class ElementFunction:
         nodes, weights = [], []
         for axis in range(domain.dim):
             roots, sizes = scipy.special.roots_sh_jacobi(count, axis + 1, axis + 1)
-            ends = [1e-9, 1 - 1e-9] * is_uniform
+            ends = [1e-9, 1 - 1e-9] if is_maximum else []
             nodes.append(np.append(roots, ends) ** (axis + 1))
             weights.append(np.append(sizes, [sizes.mean()] * len(ends)))
         uniform = np.stack(np.meshgrid(*nodes, indexing="ij"), -1).reshape(-1, domain.dim)
@@ -123,7 +119,7 @@ class ElementFunction:
         masses = points.new_tensor(np.outer(shapes.volumes, reduce(np.multiply.outer, weights)).ravel())
         if not isinstance(domain, Ball):
             return Quadrature(points, masses), cells
-        if is_uniform:
+        if is_maximum:
             points = domain.project(points)
             return Quadrature(points, masses), shapes.locate(points.cpu().numpy())
         inside = domain.gauge(points) < 1

@@ -54,9 +54,8 @@ class LegendreBasis:
             own, involved = table.clone() if axes else table, torch.ones_like(self._factors[:, 0], dtype=torch.bool)
             for axis, order in Counter(axes).items():
                 series = legendre.legder(np.diag(self._lengths), order, 1 / float(self.half_sides[axis]))
-                own[axis * (self.degree + 1) :][: self.degree + 1] = own.new_tensor(
-                    series.T @ plain[axis, : len(series)]
-                )
+                rows = slice(axis * (self.degree + 1), (axis + 1) * (self.degree + 1))
+                own[rows] = own.new_tensor(series.T @ plain[axis, : len(series)])
                 involved &= (self._factors // (self.degree + 1) == axis).any(1)
             product = own.index_select(0, self._factors[:, 0])
             for slot in self._factors.T[1:]:
@@ -74,9 +73,8 @@ class LegendreBasis:
         """The inverse of `values`."""
 
         def blocks() -> Iterator[Tensor]:
-            for block, roots, wanted in zip(
-                *(t.split(self._step(points)) for t in (points, weights.sqrt(), values)), strict=True
-            ):
+            parts = (whole.split(self._step(points)) for whole in (points, weights.sqrt(), values))
+            for block, roots, wanted in zip(*parts, strict=True):
                 for columns, own in zip(self.columns(block, partials), wanted.chunk(len(partials), 1), strict=True):
                     yield torch.cat([columns, own.T]).mul_(roots).T
 

@@ -18,6 +18,7 @@ from ridgelab_numerics.quadrature.scattered import onto_boundary, scattered_rule
 from ridgelab_numerics.solver.factoring import Precision
 from ridgelab_schemas.baselines import BaselineRow
 from ridgelab_schemas.norm import partial_axes
+from ridgelab_schemas.simplices import EPSILON
 
 # Heuristics. At r scattered points a coefficient, least squares misses the best error by a share of about 1/(2r).
 _POINTS_PER_COEFFICIENT = (32, 16, 12)
@@ -47,7 +48,7 @@ def polynomial_rows(problem: Problem, meter: Meter, parameters: int) -> Iterator
         fitted = _best_polynomial(problem, degree, count)
         error = meter.measure(fitted).error.value
         # Off the box the basis is not orthogonal. Where its terms cancel this far, rounding has shaped the fit.
-        rounding = 2.0**-52 * float(fitted.coefficients.abs().sum()) * problem.domain.volume ** (1 / problem.norm.p)
+        rounding = EPSILON * float(fitted.coefficients.abs().sum()) * problem.domain.volume ** (1 / problem.norm.p)
         if rounding > _LARGEST_CANCELLATION * error and fitted.coefficients.abs().max() > 1e6 * problem.survey.scale:
             raise Skipped(f"on this domain, degree {degree} is too ill-conditioned for float64.", count)
         least = min(least, error)  # A polynomial of lower degree is one of this degree too.

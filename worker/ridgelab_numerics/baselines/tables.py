@@ -1,9 +1,8 @@
 """Baselines on a data set: fitted to the rows that the network saw, and measured on those that measured it."""
 
+import math
 from collections.abc import Iterator
-from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -38,17 +37,16 @@ def _polynomial_rows(request: JobRequest, assessor: Assessor, parameters: int) -
     """With no penalty, so a high degree may overfit, and its row shows that."""
     scalings = [Scaling(assessor.table, split.seen) for split in assessor.splits]
     outputs, rows = assessor.actual.shape[1], min(len(split.seen) for split in assessor.splits)
-    for degree, count in degrees(scalings[0].dim, -(-parameters // outputs)):
+    for degree, count in degrees(scalings[0].dim, math.ceil(parameters / outputs)):
         affordable = int(allowance(request, assessor.p) / (count**2 * len(scalings)))
         if count > rows:
             raise Skipped(f"degree {degree} has more coefficients than the {rows:,} rows that train.", count * outputs)
         if count > MAX_COLUMNS or affordable < min(rows, _ROWS_PER_COEFFICIENT * count):
             raise over_budget(request, count * outputs)
-        predict = partial(
-            _polynomial_predictions, LegendreBasis(degree, scalings[0].half_sides), assessor.p, affordable
-        )
-        predicted = torch.cat(list(map(predict, scalings, assessor.splits)))
-        yield BaselineRow(parameters=count * outputs, error=_error(assessor, predicted), degree=degree)
+        basis = LegendreBasis(degree, scalings[0].half_sides)
+        folds = zip(scalings, assessor.splits, strict=True)
+        predicted = torch.cat([_polynomial_predictions(basis, assessor.p, affordable, *fold) for fold in folds])
+        yield BaselineRow(parameters=count * outputs, error=assessor.error(predicted), degree=degree)
 
 
 def _polynomial_predictions(basis: LegendreBasis, p: float, most_rows: int, scaling: Scaling, split: Split) -> Tensor:
@@ -66,7 +64,7 @@ def _polynomial_predictions(basis: LegendreBasis, p: float, most_rows: int, scal
 def _feature_rows(request: JobRequest, assessor: Assessor, parameters: int) -> Iterator[BaselineRow]:
     """The method of that name, with its validated penalty. Each output has a free bias too."""
     table, outputs = assessor.table, assessor.actual.shape[1]
-    widest, rows = max(1, -(-parameters // outputs) - 1), max(len(split.seen) for split in assessor.splits)
+    widest, rows = max(1, math.ceil(parameters / outputs) - 1), max(len(split.seen) for split in assessor.splits)
     unset = dict.fromkeys(("layers", "l1_bound", "tolerance", "relative_tolerance"))
     own = request.model_copy(update={**unset, "method": "random_features", "width": widest})
     learners = [Learner(own, table, split, Course()) for split in assessor.splits]
@@ -81,10 +79,5 @@ def _feature_rows(request: JobRequest, assessor: Assessor, parameters: int) -> I
             learner.advance()
         width = learners[0].course.stages[-1].width
         if is_power_of_two(width) or width == widest:
-            parts = [one.course.stages[-1].network(table.inputs[one.split.held_out].cpu().numpy()) for one in learners]
-            predicted = assessor.actual.new_tensor(np.concatenate(parts)).view(assessor.actual.shape)
-            yield BaselineRow(parameters=(width + 1) * outputs, error=_error(assessor, predicted))
-
-
-def _error(assessor: Assessor, predicted: Tensor) -> float:
-    return row_norm(predicted - assessor.actual, assessor.p)
+            predicted = assessor.predictions(learner.course.stages[-1].network for learner in learners)
+            yield BaselineRow(parameters=(width + 1) * outputs, error=assessor.error(predicted))

@@ -1,7 +1,7 @@
 """From predictions on rows that chose nothing to a result."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -10,13 +10,18 @@ from torch import Tensor
 from ridgelab_numerics.data.scaling import Scaling
 from ridgelab_numerics.data.splitting import Split
 from ridgelab_numerics.data.table import Table
-from ridgelab_numerics.device import block_rows, device_name
-from ridgelab_numerics.report import versions
+from ridgelab_numerics.device import block_rows
+from ridgelab_numerics.quadrature.rule import power_mean
+from ridgelab_numerics.report import provenance
 from ridgelab_numerics.solver.factoring import gram
 from ridgelab_schemas.dataset import Accuracy, DataReport, OutputReport, Prediction
 from ridgelab_schemas.events import JobError
+from ridgelab_schemas.network import Network
+from ridgelab_schemas.norm import Norm
+from ridgelab_schemas.request import JobRequest
 from ridgelab_schemas.result import Errors, HistoryRow, JobWarning, Provenance, Rate, Result, Stopped
 
+NO_RATE_ON_TABLE = "No rate is given: on a table, the rows limit the error as well as the width."
 _WORST_ROWS = 5
 _PARITY_POINTS, _FEWEST_PARITY_POINTS = 300, 30
 _UNSETTLED = 0.25
@@ -24,9 +29,13 @@ _UNSETTLED = 0.25
 
 def row_norm(errors: Tensor, p: float) -> float:
     """The p-th root of the mean p-th power, over rows, of the outputs' Euclidean length."""
-    lengths = errors.norm(dim=1)
-    largest = float(lengths.max())
-    return largest * float((lengths / largest).pow(p).mean()) ** (1 / p) if largest and p < math.inf else largest
+    return float(power_mean(errors.norm(dim=1), 1 / len(errors), p))
+
+
+def validation_goal(request: JobRequest, table: Table, split: Split) -> float | None:
+    """Below the tolerance, since the validation error is uncertain, and too low for having been chosen."""
+    goal = request.goal(row_norm(table.outputs[split.validation], Norm.named(request.norm).p))
+    return goal and goal / (1.02 + 3 / math.sqrt(len(split.validation)))
 
 
 class Assessor:
@@ -53,21 +62,23 @@ class Assessor:
         )
 
     def provenance(self) -> Provenance:
-        return Provenance(
-            versions=versions(),
-            device=device_name(self.actual.device),
-            threads=torch.get_num_threads(),
-            precision="float64",
-            training_points=self._training_rows,
-            measuring_points=len(self.rows),
-        )
+        return provenance(self.actual.device, self._training_rows, len(self.rows))
+
+    def predictions(self, networks: Iterable[Network]) -> Tensor:
+        """Of a network for each of `splits`, run as its file would be, so that the figures are those of the file."""
+        pairs = zip(networks, self.splits, strict=True)
+        parts = [network(self.table.inputs[split.held_out].cpu().numpy()) for network, split in pairs]
+        return self.actual.new_tensor(np.concatenate(parts)).view(self.actual.shape)
+
+    def error(self, predicted: Tensor) -> float:
+        return row_norm(predicted - self.actual, self.p)
 
     def history_row(self, predicted: Tensor, width: int, l1: float, seconds: float) -> HistoryRow:
         residuals = predicted - self.actual
         if not math.isfinite(row_norm(residuals, 2) + l1):
             raise JobError("overflow", "The network's values overflow on some rows. Change the columns' units.")
         errors = Errors(L2=row_norm(residuals, 2), H1=None, Linf=row_norm(residuals, math.inf))
-        return HistoryRow(width=width, error=row_norm(residuals, self.p), errors=errors, network_l1=l1, seconds=seconds)
+        return HistoryRow(width=width, error=self.error(predicted), errors=errors, network_l1=l1, seconds=seconds)
 
     def result(self, predicted: Tensor, history: list[HistoryRow], stopped: Stopped) -> Result:
         """The last row of `history` is that of these predictions."""
@@ -75,7 +86,7 @@ class Assessor:
         uncertainty = self._uncertainty(predicted - self.actual, last.error)
         notes = {
             "no_h1_error": "There is no H1 error: a table holds no derivatives.",
-            "no_rate": "No rate is given: on a table, the rows limit the error as well as the width.",
+            "no_rate": NO_RATE_ON_TABLE,
         }
         if not size:
             notes["zero_target"] = "The held-out values are all zero, so there is no relative error."

@@ -16,15 +16,16 @@ from ridgelab_numerics.barron.budget import BUDGETS
 from ridgelab_numerics.barron.exact import below, binary, high_precision, total
 from ridgelab_numerics.barron.fitting.least_l1 import least_l1
 from ridgelab_numerics.barron.fitting.moments import monomials
-from ridgelab_numerics.barron.fitting.plane_sweep import EPSILON, plane_supremum
-from ridgelab_numerics.barron.fitting.relu_fit import DISPLACEMENT, leak_of
+from ridgelab_numerics.barron.fitting.relu_fit import leak_of, safe_supremum
 from ridgelab_numerics.barron.fitting.ridge_atoms import RidgeAtoms
 from ridgelab_numerics.data.scaling import Scaling
-from ridgelab_numerics.data.table import Indices, Table
+from ridgelab_numerics.data.table import Table
 from ridgelab_schemas.barron import Barron, BarronNorm, Methods
 from ridgelab_schemas.dictionary import ReluSpec
 from ridgelab_schemas.request import JobRequest
 from ridgelab_schemas.result import JobWarning
+from ridgelab_schemas.simplices import EPSILON
+from ridgelab_schemas.sparse import Array, Indices
 
 # Heuristic budgets of work.
 _INTERPOLATED_ROWS = {"standard": (16, 200), "thorough": (16, 50, 200, 800)}
@@ -41,16 +42,12 @@ class _Value(NamedTuple):
 
 def interpolant_norms(request: JobRequest, table: Table) -> tuple[Barron | None, list[JobWarning]]:
     dictionary = request.dictionary
-    obstacle = (
-        "they are of functions with one output; fit each on its own"
-        if table.outputs.shape[1] > 1
-        else "no function passes through conflicting rows"
-        if table.conflicts
-        else None
-    )
-    if obstacle or not isinstance(dictionary, ReluSpec):
-        reason = obstacle or "on a table, only the variation norms of `relu` are computed"
-        return None, [JobWarning(code="barron_not_available", message=f"There are no Barron norms: {reason}.")]
+    if table.outputs.shape[1] > 1:
+        return _not_available("they are of functions with one output; fit each on its own")
+    if table.conflicts:
+        return _not_available("no function passes through conflicting rows")
+    if not isinstance(dictionary, ReluSpec):
+        return _not_available("on a table, only the variation norms of `relu` are computed")
     rows = np.random.default_rng(request.seed).permutation(np.unique(table.groups, return_index=True)[1])
     scaling, power = Scaling(table, rows), dictionary.power
     # Among few rows the stencils are wide, which suits smooth values; among many they find kinks.
@@ -78,6 +75,10 @@ def interpolant_norms(request: JobRequest, table: Table) -> tuple[Barron | None,
     return barron, [JobWarning(code="barron_from_rows", message=message)]
 
 
+def _not_available(reason: str) -> tuple[None, list[JobWarning]]:
+    return None, [JobWarning(code="barron_not_available", message=f"There are no Barron norms: {reason}.")]
+
+
 @torch.inference_mode()
 def _least_interpolant(
     request: JobRequest, scaling: Scaling, rows: Indices, power: int, is_gauge: bool
@@ -89,7 +90,7 @@ def _least_interpolant(
     reference = scaling.points(rows)
     points, tests = reference * (scaling.half_sides / radius), torch.eye(len(rows)).to(values)
     if not is_gauge:
-        polynomials = monomials(reference, power) if power else reference[:, :1] ** 0
+        polynomials = monomials(reference, power)
         tests = torch.linalg.qr(polynomials, mode="complete").Q[:, polynomials.shape[1] :]
     resolution, generator = max(3, round(len(rows) ** (1 / max(dim, 2)))), torch.Generator().manual_seed(request.seed)
     atoms = RidgeAtoms(points, tests, scaling.half_sides / radius, False, power, is_gauge, resolution, generator)
@@ -105,14 +106,12 @@ def _least_interpolant(
     estimate = _Value(solution.value * unit, method) if is_sound else None
     if not (power and dim <= 2 and weights.isfinite().all()):
         return estimate, None
-    supremum = plane_supremum(
-        torch.nn.functional.pad(points, (0, 2 - dim)), weights, power, is_gauge, budget.directions
-    )
     leak = 0.0 if is_gauge else leak_of(polynomials, weights)
     pairing = abs(float(weights @ values)) / scale - leak - 2 * len(rows) * EPSILON * float(weights.abs().sum())
     if not pairing > 0:
         return estimate, None
-    bound = pairing * unit / (supremum * (1 + 4 * power**2 * DISPLACEMENT) + leak * 2**power)
+    on_plane = torch.nn.functional.pad(points, (0, 2 - dim))
+    bound = pairing * unit / safe_supremum(on_plane, weights, power, is_gauge, budget.directions, leak)
     return estimate, _Value(bound, f"the dual of {method}, with every hyperplane checked")
 
 
@@ -129,7 +128,7 @@ def _stencil_bound(scaling: Scaling, rows: Indices, power: int, count: int) -> _
     stencils = np.asarray(KDTree(inputs).query(inputs[:count], terms + 1)[1])
     offsets = inputs[stencils] - inputs[stencils].mean(1, keepdims=True)
     scaled = torch.from_numpy(offsets / np.abs(offsets).max(1, keepdims=True).clip(1e-300)).flatten(0, 1)
-    polynomials = (monomials(scaled, power) if power else scaled[:, :1] ** 0).view(len(stencils), terms + 1, terms)
+    polynomials = monomials(scaled, power).view(len(stencils), terms + 1, terms)
     weights = torch.linalg.qr(polynomials, mode="complete").Q[..., -1].numpy()
     reaches = (np.abs(weights) * np.linalg.norm(offsets, axis=2) ** power).sum(1).clip(1e-250)
     chosen = stencils[np.argmax(np.abs((weights * values[stencils]).sum(1)) / reaches)]
@@ -139,7 +138,7 @@ def _stencil_bound(scaling: Scaling, rows: Indices, power: int, count: int) -> _
     return _Value(bound, f"a divided difference of the rows {numbers}, in exact arithmetic") if bound > 0 else None
 
 
-def _exact_stencil(inputs: np.ndarray, values: np.ndarray, power: int) -> float:
+def _exact_stencil(inputs: Array, values: Array, power: int) -> float:
     """The best of a basis of the weights that annihilate polynomials."""
     center = [binary(x) for x in inputs.mean(0).tolist()]
     offsets = [[binary(x) - c for x, c in zip(point, center, strict=True)] for point in inputs.tolist()]

@@ -8,12 +8,12 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from ridgelab_numerics.data.assessment import row_norm
+from ridgelab_numerics.data.assessment import row_norm, validation_goal
 from ridgelab_numerics.data.growth import grow, grow_greedily, prune
 from ridgelab_numerics.data.regression import ROUNDING, Regression, ScaledNetwork, regress, table_sample
 from ridgelab_numerics.data.scaling import Scaling
 from ridgelab_numerics.data.splitting import Split
-from ridgelab_numerics.data.table import Indices, Table
+from ridgelab_numerics.data.table import Table
 from ridgelab_numerics.dictionaries import make_dictionary
 from ridgelab_numerics.ladder import next_width
 from ridgelab_numerics.solver.refinement import Refiner
@@ -21,10 +21,11 @@ from ridgelab_numerics.solver.reweighting import minimise_in_lp
 from ridgelab_numerics.solver.rows import Sample
 from ridgelab_schemas.dictionary import ReluSpec
 from ridgelab_schemas.model import Model
-from ridgelab_schemas.network import Layer, Network, Ranges
+from ridgelab_schemas.network import Layer, Network
 from ridgelab_schemas.norm import Norm
 from ridgelab_schemas.request import JobRequest
 from ridgelab_schemas.result import Stopped
+from ridgelab_schemas.sparse import Indices
 
 
 class Effort(NamedTuple):
@@ -55,7 +56,6 @@ _PENALTY_STEP, _MOST_PENALTIES = 8.0, 10
 _STRONGER_MUST_GAIN, _WEAKER_MUST_GAIN, _WIDER_MUST_GAIN = 0.998, 0.98, 0.999
 _PATIENT_UP_TO, _PATIENCE = 64, 4
 _LOST = 0.7
-_BLUR = 0.6
 _REWEIGHTINGS = 6
 
 
@@ -91,12 +91,10 @@ class Learner:
         self.scaling, self.effort = Scaling(table, split.seen), _EFFORTS[request.effort]
         self.dictionary, self.p = make_dictionary(request.dictionary, self.scaling.domain), Norm.named(request.norm).p
         self._checks = self.scaling.points(split.validation), self.scaling.values(split.validation)
-        self._goal = request.goal(row_norm(table.outputs[split.validation], self.p))
-        if self._goal:
-            # The validation error is uncertain, and too low for having been chosen.
-            self._goal /= 1.02 + 3 / math.sqrt(len(split.validation))
+        self._goal = validation_goal(request, table, split)
         spread = float(self.scaling.spread[0])
-        self._budget = request.l1_bound / spread if request.l1_bound and spread else None
+        # Less what rounding may add on the way back to the user's units.
+        self._budget = request.l1_bound / spread * (1 - ROUNDING) if request.l1_bound and spread else None
 
     @property
     def stopped(self) -> Stopped | None:
@@ -116,7 +114,7 @@ class Learner:
         trail = [(stage.width, stage.validation_error) for stage in course.stages]
         width = next_width(trail, request.neurons, self._goal, request.effort != "quick")
         random = np.random.default_rng([request.seed, width])
-        refiner = Refiner(blur=_BLUR * width ** (-1 / min(self.scaling.dim, 2)))
+        refiner = Refiner.at_width(width, self.scaling.dim)
         count = min(_MOST_ROWS, max(_FEWEST_ROWS, self.effort.rows * width * (self.scaling.dim + 1)))
         training, seen = self.split.training[:count], self.split.seen
         start = self._search(training[: max(_FEWEST_ROWS, count // 2)], width, refiner, random)
@@ -174,7 +172,8 @@ class Learner:
         effort = self.effort
         extra = math.ceil(effort.surplus * width)
         fit = grow(fit, width + extra - len(fit.neurons), effort.choice, random)
-        for size in np.unique(np.linspace(width, width + extra, effort.prunings + 1).astype(int))[-2::-1]:
+        sizes = np.unique(np.linspace(width, width + extra, effort.prunings + 1).astype(int))
+        for size in reversed(sizes[:-1]):
             fit = prune(_refined(refiner, fit, effort.search_steps), int(size))
         return fit
 
@@ -238,12 +237,12 @@ class Learner:
         weights, biases = self.scaling.first_layer(scaled.neurons[:, :-1], scaled.neurons[:, -1])
         divisors, factors = self.dictionary.rescale(weights)
         outer, bias = self.scaling.last_layer(scaled.outer.T * factors, scaled.bias)
-        weights, biases, target = weights / divisors[:, None], biases / divisors, self.table.target
+        weights, biases = weights / divisors[:, None], biases / divisors
         layers = [
             Layer(weights=weights.tolist(), biases=biases.tolist(), activation=self.request.dictionary),
             Layer(weights=outer.tolist(), biases=bias.tolist(), activation=None),
         ]
-        return Network(layers=layers, inputs=target.inputs, outputs=target.outputs, domain=Ranges(box=self.table.box))
+        return self.table.network(layers)
 
 
 def _refined(refiner: Refiner, fit: Regression, steps: int) -> Regression:

@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor
 
-from ridgelab_numerics.data.table import Indices, Table
+from ridgelab_numerics.data.table import Table
 from ridgelab_numerics.domain import Box, Domain
 from ridgelab_schemas.domain import Cube, DomainSpec
+from ridgelab_schemas.sparse import Indices
 
 
 class Scaling:

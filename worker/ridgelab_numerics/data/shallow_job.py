@@ -7,7 +7,6 @@ every row, and the whole procedure, choices included, is repeated for each fold 
 import time
 from collections.abc import Callable, Iterator
 
-import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -96,10 +95,5 @@ class _Study:
         return self._predict(lambda course: [stage for stage in course.stages if stage.width <= width][-1])
 
     def _predict(self, choose: Callable[[Course], Stage]) -> Tensor:
-        """With the evaluator of network files, so that the figures are those of what is handed over."""
-        parts = [
-            choose(learner.course).network(self.table.inputs[rows].cpu().numpy()).reshape(len(rows), -1)
-            for learner in self.learners
-            if len(rows := learner.split.held_out)
-        ]
-        return self.table.outputs.new_tensor(np.concatenate(parts))
+        measured = (learner.course for learner in self.learners if len(learner.split.held_out))
+        return self.assessor.predictions(choose(course).network for course in measured)

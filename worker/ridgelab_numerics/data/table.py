@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 
 from ridgelab_schemas.dataset import MIN_ROWS, Columns, DatasetTarget
 from ridgelab_schemas.events import JobError
+from ridgelab_schemas.network import Layer, Network, Ranges
 from ridgelab_schemas.result import JobWarning
-
-Indices = NDArray[np.intp]
+from ridgelab_schemas.sparse import Array
 
 _CONFLICTS_SHOWN = 10
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -50,7 +50,12 @@ class Table:
     def box(self) -> list[tuple[float, float]]:
         return list(zip(self.low.tolist(), self.high.tolist(), strict=True))
 
-    def _dispute(self, group: int, outputs: NDArray[np.float64]) -> list[int]:
+    def network(self, layers: list[Layer]) -> Network:
+        """As a file that names its columns and their ranges."""
+        inputs, outputs, classes = self.target.inputs, self.target.outputs, self.classes or None
+        return Network(layers=layers, inputs=inputs, outputs=outputs, classes=classes, domain=Ranges(box=self.box))
+
+    def _dispute(self, group: int, outputs: Array) -> list[int]:
         """The group's first row, and the first few that disagree with it."""
         rows = np.flatnonzero(self.groups == group)
         others = rows[(outputs[rows] != outputs[rows[0]]).any(1)]
@@ -76,7 +81,7 @@ def _is_good(column: NDArray[np.generic]) -> NDArray[np.bool_]:
     return np.asarray(np.isfinite(column) if column.dtype.kind in "fiub" else column != "")
 
 
-def _fingerprints(inputs: NDArray[np.float64]) -> NDArray[np.uint64]:
+def _fingerprints(inputs: Array) -> NDArray[np.uint64]:
     """A hash of each row: sorting a million of these is far quicker than sorting the rows."""
     mixed = np.zeros(len(inputs), np.uint64)
     for column in inputs.T:

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.stats import binomtest
 from torch import Tensor
 
-from ridgelab_numerics.data.table import Indices, Table
+from ridgelab_numerics.data.assessment import NO_RATE_ON_TABLE
+from ridgelab_numerics.data.table import Table
 from ridgelab_numerics.deep.export import DeepNetwork
 from ridgelab_numerics.deep.losses import Batch, CrossEntropy, Task, outputs_of
 from ridgelab_numerics.deep.stack import Stack
@@ -18,6 +19,7 @@ from ridgelab_schemas.deep_rules import hidden_layers, parameter_count, size_fau
 from ridgelab_schemas.events import JobError
 from ridgelab_schemas.request import JobRequest
 from ridgelab_schemas.result import Errors, HistoryRow, JobWarning, Rate, Result, Stopped
+from ridgelab_schemas.sparse import Indices
 
 # Heuristics: the decay for each training row at a penalty of 1, and the loss by which L-BFGS's scaling is damped.
 _DECAY, _LEVEL = 0.1, 0.1
@@ -75,7 +77,7 @@ class ClassTeacher(TableTeacher):
         )
         notes = {
             "no_norms": "A classifier has no L2, H1 or Linf error: `error` is the share of rows that it gets wrong.",
-            "no_rate": "No rate is given: on a table, the rows limit the error as well as the width.",
+            "no_rate": NO_RATE_ON_TABLE,
         }
         if not guessing:
             notes["zero_target"] = "The held-out rows are all of the commonest class, so there is no relative error."

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from ridgelab_numerics.deep.losses import Task
-from ridgelab_numerics.deep.stack import Stack, Trace
+from ridgelab_numerics.deep.stack import Stack, Trace, with_ones
 from ridgelab_numerics.device import block_rows
 from ridgelab_numerics.solver.factoring import Precision, gram, shifted_cholesky
 from ridgelab_numerics.solver.first_order import adam, lbfgs
@@ -117,10 +117,6 @@ def kronecker(stack: Stack, task: Task, random: np.random.Generator) -> Whitenin
         return torch.cat([(left.T @ part @ right * scales).flatten() for part, (left, scales, right) in parts])
 
     return Whitening(step, gradient)
-
-
-def with_ones(signal: Tensor) -> Tensor:
-    return torch.nn.functional.pad(signal, (0, 0, 0, 1), value=1.0)
 
 
 def random_signs(like: Tensor, random: np.random.Generator) -> Tensor:

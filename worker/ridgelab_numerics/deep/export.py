@@ -7,12 +7,12 @@ from torch import Tensor
 
 from ridgelab_numerics.deep.stack import Stack
 from ridgelab_numerics.device import block_rows
-from ridgelab_numerics.quadrature.panels import even_edges, merge_edges
+from ridgelab_numerics.quadrature.panels import MAX_PANELS, even_edges, merge_edges
 from ridgelab_schemas.dictionary import DictionarySpec
 from ridgelab_schemas.network import Layer
 from ridgelab_schemas.norm import partial_axes
 
-_EVEN_PANELS, _MOST_PANELS = 256, 2**15
+_EVEN_PANELS = 256
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class DeepNetwork:
         for layer in range(len(self.stack.layers)):
             # Between the earlier layers' kinks a ReLU's argument is linear, so one interpolation is exact.
             for level in traits.breaks * 2 or [traits.bends[len(traits.bends) // 2]]:
-                if len(edges) < _MOST_PANELS:
+                if len(edges) < MAX_PANELS:
                     blocks = self._blocks(domain.to_user(edges[:, None]))
                     gaps = torch.cat([self.stack.arguments(block, layer) for block in blocks], 1) - level
                     neurons, cells = (gaps[:, :-1] * gaps[:, 1:] < 0).nonzero().T

@@ -68,12 +68,8 @@ class FunctionTeacher(Teacher):
         return Score(error, "tolerance" if self.goal and 1.01 * error + 3 * uncertainty <= self.goal else None)
 
     def export(self, stack: Stack) -> DeepNetwork:
-        domain, scale, first, last = (
-            self.problem.domain,
-            self.problem.survey.scale,
-            stack.matrices[0],
-            stack.matrices[-1],
-        )
+        domain, scale = self.problem.domain, self.problem.survey.scale
+        first, last = stack.matrices[0], stack.matrices[-1]
         weights, outer = first[:, :-1] / domain.half_sides, last * (scale * self._spread)
         ends = (weights, first[:, -1] - weights @ domain.center), (outer[:, :-1], outer[:, -1] + scale * self._mean)
         return DeepNetwork(with_ends(stack, *ends), domain.center)

@@ -18,7 +18,7 @@ from ridgelab_numerics.report import Reporter
 from ridgelab_schemas.dataset import Columns, DatasetTarget
 from ridgelab_schemas.deep import DeepReport
 from ridgelab_schemas.events import Progress, Snapshot
-from ridgelab_schemas.network import Network, Ranges
+from ridgelab_schemas.network import Network
 from ridgelab_schemas.request import JobRequest
 from ridgelab_schemas.result import JobWarning, Result
 
@@ -50,17 +50,10 @@ def run_deep_data_job(
     training = Training(teacher, checkpoint)
 
     def assess(network: DeepNetwork) -> tuple[Result, Network]:
-        document = Network(
-            layers=network.layers(request.dictionary),
-            inputs=target.inputs,
-            outputs=target.outputs,
-            classes=table.classes or None,
-            domain=Ranges(box=table.box),
-        )
         result = teacher.result(network, training.state, training.stopped or "width")
         if result.data and not training.refitted.matrices:
             result.data.training_rows = result.provenance.training_points = len(teacher.split.training)
-        return result, document
+        return result, table.network(network.layers(request.dictionary))
 
     snapshot = yield from _train(training, assess, started)
     if target.label and request.barron != "off":

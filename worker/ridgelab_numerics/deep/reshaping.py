@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ridgelab_numerics.deep.descent import random_signs, with_ones
+from ridgelab_numerics.deep.descent import random_signs
 from ridgelab_numerics.deep.losses import Task
-from ridgelab_numerics.deep.stack import Neuron, Stack
+from ridgelab_numerics.deep.stack import Neuron, Stack, with_ones
 from ridgelab_numerics.solver.factoring import shifted_cholesky
 
 # Heuristics: rows to judge neurons on, candidates for each new one, two ridges, and a steep neuron's range.

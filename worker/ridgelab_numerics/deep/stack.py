@@ -159,6 +159,10 @@ class Stack:
         return jets[0], jets[1]
 
 
+def with_ones(signal: Tensor) -> Tensor:
+    return torch.nn.functional.pad(signal, (0, 0, 0, 1), value=1.0)
+
+
 def _product(left: Jet, right: Jet, subset: int) -> Tensor:
     total = left[0] * right[subset]
     for part in _parts_of(subset):

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ridgelab_numerics.data.splitting import Split
-from ridgelab_numerics.data.table import Indices, Table
+from ridgelab_numerics.data.splitting import MOST_SET_ASIDE, Split
+from ridgelab_numerics.data.table import Table
 from ridgelab_schemas.dataset import MAX_CLASSES
 from ridgelab_schemas.events import JobError
 from ridgelab_schemas.problem import some
 from ridgelab_schemas.result import JobWarning
+from ridgelab_schemas.sparse import Indices
 
 _HELD_OUT_SHARE, _VALIDATION_SHARE = 0.2, 0.16
-_MOST_SET_ASIDE = 50_000
 _FEW_HELD_OUT = 5
 
 
@@ -21,7 +21,7 @@ def stratified_split(table: Table, labels: Indices, seed: int) -> Split:
     rows = random.permutation(len(table))
     # A group with several labels counts towards that of a random one of its rows.
     group_labels = labels[rows[np.unique(table.groups[rows], return_index=True)[1]]]
-    shares = np.minimum([_HELD_OUT_SHARE, _VALIDATION_SHARE], _MOST_SET_ASIDE / table.distinct).cumsum()
+    shares = np.minimum([_HELD_OUT_SHARE, _VALIDATION_SHARE], MOST_SET_ASIDE / table.distinct).cumsum()
     roles = np.empty(table.distinct, int)
     for label in range(len(table.classes)):
         groups = random.permutation(np.flatnonzero(group_labels == label))

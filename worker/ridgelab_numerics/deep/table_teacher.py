@@ -1,15 +1,14 @@
 """A table as a teacher: its rows are few and may be noisy, so some of them choose the weight decay."""
 
-import math
 from abc import abstractmethod
 
 import numpy as np
 from torch import Tensor
 
-from ridgelab_numerics.data.assessment import Assessor, row_norm
+from ridgelab_numerics.data.assessment import Assessor, row_norm, validation_goal
 from ridgelab_numerics.data.scaling import Scaling
 from ridgelab_numerics.data.splitting import Split, hold_out
-from ridgelab_numerics.data.table import Indices, Table
+from ridgelab_numerics.data.table import Table
 from ridgelab_numerics.deep.export import DeepNetwork, with_ends
 from ridgelab_numerics.deep.losses import Batch, Task, outputs_of, regression_task
 from ridgelab_numerics.deep.stack import Stack
@@ -17,6 +16,7 @@ from ridgelab_numerics.deep.teacher import Phase, Score, Teacher
 from ridgelab_numerics.deep.training import State
 from ridgelab_schemas.request import JobRequest
 from ridgelab_schemas.result import Result, Stopped
+from ridgelab_schemas.sparse import Indices
 
 _AT_FLOOR = 1e-13
 _MORE_FINAL_ROWS = 4
@@ -62,9 +62,7 @@ class ValueTeacher(TableTeacher):
     def __init__(self, request: JobRequest, table: Table) -> None:
         split = hold_out(table, request.seed)
         super().__init__(request, table, split, table.outputs.shape[1])
-        goal = request.goal(row_norm(table.outputs[split.validation], self.p))
-        # The validation error is uncertain, and too low for having been chosen.
-        self._goal = goal and goal / (1.02 + 3 / math.sqrt(len(split.validation)))
+        self._goal = validation_goal(request, table, split)
 
     def goals(self, rows: Indices) -> Tensor:
         return self.scaling.values(rows)

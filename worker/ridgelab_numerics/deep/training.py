@@ -140,15 +140,17 @@ class Training:
         return state.model_dump_json()
 
     def _plan(self) -> list[Callable[[], None]]:
-        effort, is_noisy = self.effort, self.teacher.is_noisy
+        effort = self.effort
         if not self.teacher.rewards_precision:
             return [self._start, *[self._tune] * effort.prunings, self._refit]
         # Growing and pruning takes several Gauss-Newton matrices, and larger ones.
         may_reshape = optimiser_for(self.teacher.request, 2 * self.shape.parameters) == "gauss_newton"
         search = [self._reshape if may_reshape else self._search] * effort.reshapings
-        tune = [self._tune] * is_noisy
         descents = [partial(self._finish, (index + 1) / effort.descents) for index in range(effort.descents)]
-        return [self._start, *tune, *search, *tune * bool(search), *descents, *[self._refit] * is_noisy]
+        if not self.teacher.is_noisy:
+            return [self._start, *search, *descents]
+        tuned_search = [*search, self._tune] if search else []
+        return [self._start, self._tune, *tuned_search, *descents, self._refit]
 
     def _start(self) -> None:
         """From the narrower network, or afresh, whichever validates better: a narrow layer can mislead."""
@@ -161,7 +163,8 @@ class Training:
         else:
             # On a function of few variables, growth serves two layers as well as a new start does, at less cost.
             may_mislead = teacher.is_noisy or len(layers) > 2 or teacher.inputs > 3 or self.optimiser != "gauss_newton"
-            starts = [*starts * may_mislead, partial(self._grown, self.best if teacher.is_noisy else self.latest)]
+            growth = partial(self._grown, self.best if teacher.is_noisy else self.latest)
+            starts = [*starts, growth] if may_mislead else [growth]
             # Idle neurons make the narrower network one of this shape, so that no row of the history validates worse.
             self.best = self.latest = self._resized(self.best, layers)
         rivals = []

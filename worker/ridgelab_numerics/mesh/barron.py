@@ -116,7 +116,7 @@ def _by_planes(function: ElementFunction, kinks: Kinks) -> BarronNorm:
 
 
 def _spectral_norm(function: ElementFunction, kinks: Kinks, smoothness: float) -> BarronNorm:
-    found = _partial("undecided", None, float(np.abs(function.used_values).max()), "the largest value")
+    found = _partial("undecided", None, function.height, "the largest value")
     found.smoothness = smoothness
     if smoothness >= 1 and len(kinks.clear):
         found.verdict = "diverging"

@@ -54,14 +54,21 @@ class ElementFunction:
     """Vertices that repeat another's place and value, and gave way to it."""
 
     @cached_property
+    def used_vertices(self) -> Indices:
+        """Those of some cell."""
+        return np.unique(self.shapes.cells)
+
+    @property
     def used_values(self) -> Array:
-        """At the vertices of cells."""
-        return self.values[np.unique(self.shapes.cells)]
+        return self.values[self.used_vertices]
 
     @cached_property
+    def height(self) -> float:
+        return float(np.abs(self.used_values).max())
+
+    @property
     def scale(self) -> float:
-        """The largest value; 1 for the zero function."""
-        return float(np.abs(self.used_values).max()) or 1.0
+        return self.height or 1.0
 
     @cached_property
     def is_connected(self) -> bool:
@@ -71,7 +78,7 @@ class ElementFunction:
 
     def along_line(self) -> tuple[Array, Array]:
         """In one dimension: the nodes from left to right, and the values there."""
-        used = np.unique(self.shapes.cells)
+        used = self.used_vertices
         order = used[np.argsort(self.shapes.points[used, 0])]
         return self.shapes.points[order, 0], self.values[order]
 
@@ -107,7 +114,7 @@ def _welded(shapes: Simplices, values: Array, sides: Array) -> Simplices:
     """The two lips of a slit are one place to a network, so they become one line of vertices."""
     used, count = np.unique(shapes.cells), len(values)
     places = shapes.points[used] / sides
-    radii = _SAME / _hat_slopes(shapes, sides)[used] + 4 * EPSILON * np.abs(shapes.points[used] / sides).min(1)
+    radii = _SAME / _hat_slopes(shapes, sides)[used] + 4 * EPSILON * np.abs(places).min(1)
     distinct, firsts, copies = np.unique(places, axis=0, return_index=True, return_inverse=True)
     distances, nearest = map(np.asarray, KDTree(distinct).query(distinct, k=2))
     is_near = distances[:, 1] <= radii[firsts]

@@ -70,13 +70,12 @@ def _measure(problem: Problem, function: ElementFunction, network: Network) -> _
     # A shallow network costs its whole width at each point.
     count = min(_POINTS, _MAX_DENSE_WORK // network.width) if shapes.dim == 1 else _POINTS
     cells, volumes = _measured_cells(shapes, count, random)
-    vertices = np.argsort(-function.steepness, kind="stable")[: min(count // 4, len(function.used_values))]
+    vertices = np.argsort(-function.steepness, kind="stable")[: min(count // 4, len(function.used_vertices))]
     points = shapes.inside(cells, random.uniform(1e-3, 1 - 1e-3, (len(cells), shapes.dim)))
     values, gradients = shapes.interpolate(function.values, points, cells)
     found, slopes = network.propagator().with_gradients(np.vstack([points, shapes.points[vertices]]))
-    misses, at_vertices = torch.tensor(found[:, 0] - np.append(values, function.values[vertices])).split(
-        [len(cells), len(vertices)]
-    )
+    differences = torch.tensor(found[:, 0] - np.append(values, function.values[vertices]))
+    misses, at_vertices = differences.split([len(cells), len(vertices)])
     with_slopes = torch.tensor(np.column_stack([misses, slopes[: len(cells), 0] - gradients]) / function.scale)
     weights = torch.tensor(volumes * (problem.domain.volume / volumes.sum()))
 
@@ -109,7 +108,7 @@ def _measured_cells(shapes: Simplices, count: int, random: np.random.Generator) 
 def _target_norm(problem: Problem, function: ElementFunction) -> float:
     """In closed form, where there is one."""
     if problem.norm.p == math.inf:
-        return float(np.abs(function.used_values).max())
+        return function.height
     if not problem.norm.is_hilbert:
         return Meter(problem, 1, False, _NORM_ACCURACY).measure(None).target_norm
     shapes, values = function.shapes, function.values / function.scale
@@ -121,7 +120,7 @@ def _target_norm(problem: Problem, function: ElementFunction) -> float:
 
 def _conversion(function: ElementFunction, network: Network) -> Conversion:
     return Conversion(
-        vertices=len(function.used_values),
+        vertices=len(function.used_vertices),
         cells=len(function.shapes.cells),
         depth=len(network.hidden),
         layers=network.hidden,

@@ -49,7 +49,7 @@ def pose_mesh(request: JobRequest, device: torch.device) -> Problem:
     assert isinstance(request.target, MeshTarget)
     function = check_mesh(request.target.whole)
     domain = MeshDomain(request.region, device, function)
-    vertices = domain.from_user(domain.center.new_tensor(function.shapes.points[np.unique(function.shapes.cells)]))
+    vertices = domain.from_user(domain.center.new_tensor(function.shapes.points[function.used_vertices]))
     survey = Survey(
         scale=function.scale,
         landmarks=vertices.cpu(),

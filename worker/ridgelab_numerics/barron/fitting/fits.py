@@ -47,7 +47,8 @@ class Fits:
         """Those whose duals are worth certifying, cheapest first."""
         if self.dim > 2:
             plane = liveliest_plane(self.problem, self.power + 1)
-            yield self._fit(self._moments(plane, self.problem.budget.slice_moments, False), False, True)
+            samples = self._moments(plane, self.problem.budget.slice_moments, is_evened=False)
+            yield self._fit(samples, is_certifying=True)
         else:
             yield None if self.section.is_ball or self.power != 1 else self._on_grid()
             yield self.at(FINEST)
@@ -56,10 +57,9 @@ class Fits:
         """Plain values reach into the corners of a box, and their rows line up with its axes and diagonals."""
         side = self.problem.budget.grid_side
         ticks = torch.linspace(0, math.pi, side, dtype=torch.float64, device=self.problem.domain.device).cos()
-        grid = torch.cat([torch.cartesian_prod(ticks, ticks), self._ends_of_kinks()[: 2 * side]]) * (
-            1 - 2 * DISPLACEMENT
-        )
-        return self._fit(Samples.of_points(self.problem, self.section, grid, side, self.power), False, True)
+        points = torch.cat([torch.cartesian_prod(ticks, ticks), self._ends_of_kinks()[: 2 * side]])
+        grid = points * (1 - 2 * DISPLACEMENT)
+        return self._fit(Samples.of_points(self.problem, self.section, grid, side, self.power), is_certifying=True)
 
     def _ends_of_kinks(self) -> Tensor:
         """Where they meet the sides of the reference square. Without these, a deeper cut passes for a corner's kink."""
@@ -73,7 +73,7 @@ class Fits:
     def _is_evened(self) -> bool:
         """Every fit is a lower estimate, so a small trial of each spacing shows which suits the target."""
         most = self.problem.budget.moments[0]
-        trials = [self._fit(self._moments(self.section, most, is_evened), False, False) for is_evened in (False, True)]
+        trials = [self._fit(self._moments(self.section, most, is_evened)) for is_evened in (False, True)]
         plain, even = (fit.floor if fit else 0 for fit in trials)
         self._made[0, False] = trials[even > plain]
         return even > plain
@@ -91,5 +91,5 @@ class Fits:
         moments = evened(moments, section.is_ball, self.power) if is_evened else moments
         return Samples.of_moments(self.problem, section, moments, self.power)
 
-    def _fit(self, samples: Samples | None, is_gauge: bool, is_certifying: bool) -> Fit | None:
+    def _fit(self, samples: Samples | None, is_gauge: bool = False, is_certifying: bool = False) -> Fit | None:
         return fit_samples(self.problem, samples, self.power, is_gauge, self.hints, is_certifying) if samples else None

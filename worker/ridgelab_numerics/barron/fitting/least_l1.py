@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor
 
+from ridgelab_numerics.solver.factoring import gram
+
 _NOISE = 1e-12
 _MOST_ABSORBED = 0.01
 _MOST_ITERATIONS = 25
@@ -111,7 +113,7 @@ class _CentralPath:
 
     def _step(self) -> bool:
         parts, slacks = self.parts, self.slacks
-        factor, failed = torch.linalg.cholesky_ex(_gram(self.rows * (parts / slacks).sum(0).sqrt()[:, None]))
+        factor, failed = torch.linalg.cholesky_ex(gram([self.rows * (parts / slacks).sum(0).sqrt()[:, None]]))
         if failed:
             return False
         wanted, mean = torch.zeros_like(parts), (parts * slacks).mean()
@@ -124,21 +126,9 @@ class _CentralPath:
             if is_predictor:
                 reached = ((parts + primal * part_step) * (slacks + dual * slack_step)).mean()
                 wanted = reached**2 / mean - part_step * slack_step
-        self.parts, self.slacks, self.dual = (
-            parts + primal * part_step,
-            slacks + dual * slack_step,
-            self.dual + dual * step,
-        )
+        self.parts = parts + primal * part_step
+        self.slacks, self.dual = slacks + dual * slack_step, self.dual + dual * step
         return True
-
-
-def _gram(rows: Tensor) -> Tensor:
-    """The lower triangle of rows.T @ rows, which is all that Cholesky reads, for five eighths of the work."""
-    size = rows.shape[1]
-    gram, width = rows.new_zeros(size, size), max(64, -(-size // 4))
-    for start in range(0, size, width):
-        gram[start:, start : start + width] = rows[:, start:].T @ rows[:, start : start + width]
-    return gram
 
 
 def _longest_step(values: Tensor, step: Tensor) -> Tensor:

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-EPSILON = 2.0**-52
+from ridgelab_schemas.simplices import EPSILON
+
 _BLOCK_VALUES = 2**17
 
 

@@ -10,11 +10,12 @@ from torch import Tensor
 from ridgelab_numerics.barron.certificate import certify
 from ridgelab_numerics.barron.fitting.least_l1 import Solution, least_l1
 from ridgelab_numerics.barron.fitting.moments import monomials
-from ridgelab_numerics.barron.fitting.plane_sweep import EPSILON, plane_supremum
+from ridgelab_numerics.barron.fitting.plane_sweep import plane_supremum
 from ridgelab_numerics.barron.fitting.ridge_atoms import RidgeAtoms
 from ridgelab_numerics.barron.fitting.samples import Samples
 from ridgelab_numerics.barron.problem import Problem
 from ridgelab_schemas.barron import Certificate
+from ridgelab_schemas.simplices import EPSILON
 
 DISPLACEMENT = 1e-6
 """Far from the origin, rounding moves points and the centre by less than this share of the domain."""
@@ -72,19 +73,24 @@ def certify_on_plane(problem: Problem, fit: Fit) -> Certificate | None:
     is_inside = domain.gauge(domain.from_user(samples.points)).max() < 1 - DISPLACEMENT
     if not (power and is_inside and weights.isfinite().all() and len(weights) <= problem.most_certified_points):
         return None
-    supremum = plane_supremum(atoms.points, weights, power, atoms.is_gauge, problem.budget.directions)
-    # By Markov's inequality, biases just beyond the limit add at most this share.
-    supremum *= 1 + 4 * power**2 * DISPLACEMENT
     leak = 0.0 if atoms.is_gauge else leak_of(monomials(atoms.points / atoms.half_sides, power), weights)
+    supremum = safe_supremum(atoms.points, weights, power, atoms.is_gauge, problem.budget.directions, leak)
     return certify(
         problem,
         "variation_norm" if atoms.is_gauge else "variation_seminorm",
         power,
         samples.points.tolist(),
         weights.tolist(),
-        arb(supremum + leak * 2**power) * arb(domain.radius if atoms.is_gauge else samples.section.radius) ** power,
+        arb(supremum) * arb(domain.radius if atoms.is_gauge else samples.section.radius) ** power,
         leak=leak,
     )
+
+
+def safe_supremum(points: Tensor, weights: Tensor, power: int, is_gauge: bool, directions: int, leak: float) -> float:
+    """`plane_supremum`, which still holds for displaced points, and for weights within `leak` of these."""
+    # By Markov's inequality, biases just beyond the limit add at most this share.
+    margin = 4 * power**2 * DISPLACEMENT
+    return plane_supremum(points, weights, power, is_gauge, directions) * (1 + margin) + leak * 2.0**power
 
 
 def leak_of(polynomials: Tensor, weights: Tensor) -> float:

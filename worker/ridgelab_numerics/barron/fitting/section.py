@@ -52,12 +52,11 @@ def liveliest_plane(problem: Problem, order: int) -> Section:
         return Section.of(problem, problem.axes)
     pairs = list(itertools.combinations(problem.axes, 2))
     chosen = problem.uniform(len(pairs)).argsort()[:_CANDIDATE_PLANES].tolist()
-    offsets = [None, *(0.7 * problem.inner_points(_CANDIDATE_PLANES))]
-    bases = [(offsets[0], *offsets[1 + number :: len(chosen)]) for number in range(len(chosen))]
+    offsets = 0.7 * problem.inner_points(_CANDIDATE_PLANES)
     planes = [
         Section.of(problem, list(pairs[pair]), offset)
-        for pair, base in zip(chosen, bases, strict=True)
-        for offset in base
+        for number, pair in enumerate(chosen)
+        for offset in (None, *offsets[number :: len(chosen)])
     ]
     side = _SCREENING_SIDE + order
     ticks = torch.linspace(-0.69, 0.7, side, dtype=torch.float64, device=problem.domain.device)

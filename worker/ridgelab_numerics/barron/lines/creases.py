@@ -7,14 +7,12 @@ from flint import arb, fmpq, fmpq_poly
 from ridgelab_numerics.barron.budget import Meter
 from ridgelab_numerics.barron.exact import binary
 from ridgelab_numerics.barron.problem import Problem
-from ridgelab_numerics.barron.reading.smoothness import slopes_of
 from ridgelab_numerics.barron.reading.structure import normalised
-from ridgelab_numerics.barron.reading.tape import Tape, along, extract, whole
-from ridgelab_numerics.barron.shape import Vector, dot
+from ridgelab_numerics.barron.reading.tape import Tape, along, extract, slopes_of, whole
+from ridgelab_numerics.barron.shape import Vector, dot, first_axis
 from ridgelab_numerics.barron.total_variation.germs import Unresolved
 from ridgelab_numerics.barron.total_variation.junction import Divergence, examine
 from ridgelab_numerics.barron.total_variation.singular_points import SingularPoint
-from ridgelab_numerics.barron.upper.parts import first_axis
 
 _HYPERPLANES = 6
 _POINTS = 8

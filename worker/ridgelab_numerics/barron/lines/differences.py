@@ -29,9 +29,8 @@ class Ladder(NamedTuple):
         if len(self.resolutions) < 3:
             return None
         coarse, middle, fine = (resolution.value for resolution in self.resolutions[-3:])
-        if not (
-            fine > 0 and fine - coarse <= _SETTLED * fine and fine - middle <= 0.75 * (middle - coarse) + 1e-4 * fine
-        ):
+        is_slowing = fine - middle <= 0.75 * (middle - coarse) + 1e-4 * fine
+        if not (fine > 0 and fine - coarse <= _SETTLED * fine and is_slowing):
             return None
         return Estimate(fine, 2 * abs(fine - coarse) + _NOISE_SHARE * fine, "finite differences on nested grids")
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from ridgelab_numerics.barron.exact import binary, power_of_two_below, root_above
 from ridgelab_numerics.barron.problem import Problem
 from ridgelab_numerics.barron.reading.tape import Tape, along, extract, whole
-from ridgelab_numerics.barron.shape import Shape, Vector, dot
+from ridgelab_numerics.barron.shape import Shape, Vector, dot, length
 
 _DIRECTION_BITS = 9
 
@@ -48,7 +48,7 @@ class Line:
 
     @property
     def speed(self) -> arb:
-        return arb(dot(self.direction, self.direction)).sqrt()
+        return length(self.direction)
 
     def restrict(self, tape: Tape) -> Tape:
         return extract(tape, whole(tape), along(self.origin, self.direction))

@@ -12,14 +12,12 @@ from ridgelab_numerics.barron.lines.differences import climb
 from ridgelab_numerics.barron.lines.line import Line
 from ridgelab_numerics.barron.lines.study import measure_on
 from ridgelab_numerics.barron.problem import Problem
+from ridgelab_numerics.barron.reading.radials import radial_center
 from ridgelab_numerics.barron.reading.structure import Radial
-from ridgelab_numerics.barron.shape import Vector
+from ridgelab_numerics.barron.shape import Probe, first_axis
 from ridgelab_numerics.barron.total_variation.junction import Divergence
 from ridgelab_numerics.barron.total_variation.measure import LineMeasure
-from ridgelab_numerics.barron.upper.parts import first_axis, radial_center
 
-Probe = tuple[Vector, Vector]
-"""A point and a direction."""
 _EACH_KIND = 3
 _FEATURE_TOLERANCE = 0.01
 _MOSTLY_UNSEEN = 1.5

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from flint import arb, arb_poly, fmpq
@@ -11,6 +11,7 @@ from ridgelab_numerics.barron.certificate import certify, enclose_values
 from ridgelab_numerics.barron.exact import binary, power_of_two_below, total
 from ridgelab_numerics.barron.lines.line import Line
 from ridgelab_numerics.barron.problem import Problem
+from ridgelab_numerics.barron.total_variation.gauge import Functional
 from ridgelab_numerics.barron.total_variation.partition import Piece
 from ridgelab_schemas.barron import Certificate
 
@@ -25,10 +26,6 @@ class Site(NamedTuple):
 
     start: fmpq
     step: fmpq
-
-
-Functional = Callable[[arb_poly], float]
-"""A linear functional on polynomials of degree k."""
 
 
 def sites_of(pieces: Sequence[Piece], line: Line, power: int, turning_only: bool) -> list[Site]:

@@ -1,11 +1,11 @@
 """A proof that a formula is analytic on the closed domain, which makes all its Barron norms finite."""
 
-from flint import arb_series, fmpq, fmpq_poly
+from flint import arb_series, fmpq
 
 from ridgelab_numerics.barron.budget import Meter
 from ridgelab_numerics.barron.exact import between
 from ridgelab_numerics.barron.reading.jets import Obstacle, run_jets
-from ridgelab_numerics.barron.reading.tape import Step, Tape
+from ridgelab_numerics.barron.reading.tape import Step, Tape, slopes_of
 from ridgelab_numerics.barron.shape import Shape, dot
 
 ANALYTIC = "proved: the formula is analytic on the closed domain"
@@ -28,10 +28,6 @@ def is_analytic(tape: Tape, shape: Shape, meter: Meter) -> bool:
 def _can_be_singular(step: Step) -> bool:
     is_root_or_pole = step.operation == "power" and (step.number < 0 or step.number.q != 1)
     return is_root_or_pole or step.operation in ("select", "floor", "log")
-
-
-def slopes_of(form: fmpq_poly, dim: int) -> list[fmpq]:
-    return [form[axis + 1] for axis in range(dim)]
 
 
 def _has_obstacle(tape: Tape, box: Shape, shape: Shape) -> bool:

@@ -155,5 +155,9 @@ def along(origin: Sequence[fmpq], direction: Sequence[fmpq]) -> Callable[[fmpq_p
     return lambda form: fmpq_poly([(form * point)[size], (form * velocity)[size]])
 
 
+def slopes_of(form: fmpq_poly, dim: int) -> list[fmpq]:
+    return [form[axis + 1] for axis in range(dim)]
+
+
 def whole(tape: Tape) -> dict[int, fmpq]:
     return {len(tape) - 1: fmpq(1)}

@@ -62,7 +62,7 @@ def _expand(tape: Tape, step: Step, operands: list[list[Wave] | None], most: int
         parts *= int(step.number.p)
     product = parts[0]
     for part in parts[1:]:
-        if 2 * len(product) * len(part) > 2 * most:
+        if len(product) * len(part) > most:
             return None
         product = _merged([wave for a in product for b in part for wave in _product(a, b)])
     return product if len(product) <= most else None

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import max_pool2d
 
-from ridgelab_numerics.barron.fitting.plane_sweep import EPSILON
+from ridgelab_schemas.simplices import EPSILON
 
 _PHASES = 4
 _START_OVERSAMPLING = {1: 4, 2: 2}

@@ -10,11 +10,11 @@ from flint import acb, arb, fmpq, fmpq_poly
 
 from ridgelab_numerics.barron.exact import above, intended, total
 from ridgelab_numerics.barron.problem import Problem
-from ridgelab_numerics.barron.reading.smoothness import slopes_of
+from ridgelab_numerics.barron.reading.radials import mean_stretch
 from ridgelab_numerics.barron.reading.structure import Radial, Structure
+from ridgelab_numerics.barron.reading.tape import slopes_of
 from ridgelab_numerics.barron.reading.waves import Wave, plane_waves
-from ridgelab_numerics.barron.shape import Shape, dot
-from ridgelab_numerics.barron.upper.parts import mean_stretch
+from ridgelab_numerics.barron.shape import Shape, length
 
 _MOST_WAVES = 1024
 _HARMONICS = 99
@@ -49,7 +49,7 @@ def spectral_upper(problem: Problem, smoothness: float) -> arb:
 
 
 def _wave(slopes: list[fmpq], exponent: arb) -> arb:
-    return (1 + arb(dot(slopes, slopes)).sqrt() / (2 * arb.pi())) ** exponent
+    return (1 + length(slopes) / (2 * arb.pi())) ** exponent
 
 
 class _StepBounds:
@@ -81,7 +81,7 @@ class _StepBounds:
         if self._ramps > _MOST_RAMPS:
             return _INFINITE
         slopes = slopes_of(form, self.shape.dim)
-        (low, high), speed = self.shape.shadow(slopes), arb(dot(slopes, slopes)).sqrt()
+        (low, high), speed = self.shape.shadow(slopes), length(slopes)
         return abs(form[0] + (low + high) / 2) + speed * _ramp(above((high - low) / 2 / speed), self.smoothness)
 
     def _gaussian(self, index: int) -> arb:

@@ -8,7 +8,7 @@ from ridgelab_numerics.barron.fitting.section import Section, liveliest_plane
 from ridgelab_numerics.barron.lines.search import find_divergence, find_narrow_feature
 from ridgelab_numerics.barron.lines.study import describe, measure_on, the_interval
 from ridgelab_numerics.barron.problem import Problem
-from ridgelab_numerics.barron.reading.smoothness import ANALYTIC, is_analytic
+from ridgelab_numerics.barron.reading.smoothness import ANALYTIC
 from ridgelab_numerics.barron.single_point import SINGLE_POINT, certify_by_one_point
 from ridgelab_numerics.barron.spectral.extensions import spectral_upper
 from ridgelab_numerics.barron.spectral.lattice_fit import LatticeFit, fit_lattice
@@ -125,6 +125,5 @@ def _decide(problem: Problem, smoothness: float, finding: Finding) -> None:
         finding.decide("diverging", describe(problem, *proof))
     elif power <= _HIGHEST_POWER:
         terms = represent(problem, power)
-        is_known = terms.rest is None or is_analytic(terms.rest, problem.shape, problem.meter(0.1))
-        if is_known and not terms.rough_spheres:
+        if terms.is_rest_analytic(problem) and not terms.rough_spheres:
             finding.decide("finite", _SMOOTHER)

@@ -1,6 +1,7 @@
 """The gauge norm in one variable: which way each piece should face, and what the remaining polynomial costs."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,11 @@ from flint import arb, arb_poly, fmpq
 from scipy.optimize import linprog
 
 from ridgelab_numerics.barron.exact import total
-from ridgelab_numerics.barron.lines.stencils import Functional
 from ridgelab_numerics.barron.total_variation.measure import LineMeasure
 from ridgelab_numerics.barron.upper.polynomial_cost import ridge_polynomial_cost
 
+Functional = Callable[[arb_poly], float]
+"""A linear functional on polynomials of degree k."""
 _KNOTS = 32
 
 

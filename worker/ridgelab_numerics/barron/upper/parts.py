@@ -7,16 +7,24 @@ import numpy as np
 from flint import arb, arb_mat, arb_poly, fmpq, fmpq_mpoly
 
 from ridgelab_numerics.barron.budget import Meter
-from ridgelab_numerics.barron.exact import binary, root_above, total
+from ridgelab_numerics.barron.exact import binary, total
 from ridgelab_numerics.barron.problem import Problem
+from ridgelab_numerics.barron.reading.radials import (
+    farthest,
+    mean_stretch,
+    nearest,
+    offsets_of,
+    radial_center,
+    radial_profile,
+)
 from ridgelab_numerics.barron.reading.structure import Radial, Ridge, Structure, Weights
 from ridgelab_numerics.barron.reading.tape import Tape, along, extract
-from ridgelab_numerics.barron.shape import Shape, Vector, dot
+from ridgelab_numerics.barron.shape import Probe, Shape, Vector, dot, first_axis, length
 from ridgelab_numerics.barron.total_variation.gauge import cheapest_polynomial_part
 from ridgelab_numerics.barron.total_variation.junction import Divergence
 from ridgelab_numerics.barron.total_variation.measure import LineMeasure
 from ridgelab_numerics.barron.upper.polynomial_cost import high_degree_cost, low_degree_cost, ridge_polynomial_cost
-from ridgelab_numerics.barron.upper.radial import along_ray, radial_variation
+from ridgelab_numerics.barron.upper.radial import radial_variation
 
 _GENEROUS_STEPS = 5000
 _FRUGAL_TOLERANCE = 1e-3
@@ -35,8 +43,8 @@ class Part:
     is_cheapest: bool
     """Whether a theorem says that no other atoms would cost less."""
     is_atomic: bool = False
-    probe: tuple[Vector, Vector] | None = None
-    """A point and a direction along which the part varies most."""
+    probe: Probe | None = None
+    """Along which the part varies most."""
     hyperplanes: list[list[float]] = field(default_factory=list)
     """Rows (w, b) for w.(x - center) + b, where the part has a kink."""
     least: float = 0.0
@@ -54,7 +62,7 @@ def neuron_part(problem: Problem, structure: Structure, ridge: Ridge, terms: Wei
             return None
         below, above = sides.get(-hinge.form[0], (fmpq(0), fmpq(0)))
         sides[-hinge.form[0]] = below + weight * hinge.below, above + weight * hinge.above
-    speed = arb(dot(direction, direction)).sqrt()
+    speed = length(direction)
     cutting = {knot: sizes for knot, sizes in sides.items() if low < knot < high}
     seminorm = total(arb(abs(above - below)) for below, above in cutting.values()) * speed**power
     gauge = total(arb(abs(above) + abs(below)) for below, above in cutting.values()) * speed**power
@@ -75,7 +83,7 @@ def ridge_part(problem: Problem, tape: Tape, ridge: Ridge, terms: Weights, power
         return None
     shape, direction = problem.shape, _direction(ridge, problem.shape)
     profile = extract(tape, terms, along([fmpq(0)] * shape.dim, first_axis(direction)))
-    (low, high), speed = shape.shadow(direction), arb(dot(direction, direction)).sqrt()
+    (low, high), speed = shape.shadow(direction), length(direction)
     try:
         measure = LineMeasure.of(profile, low, high, power, meter)
         measure.partition.refine(_FRUGAL_TOLERANCE if is_frugal else problem.budget.tolerance)
@@ -106,8 +114,7 @@ def radial_part(problem: Problem, tape: Tape, radial: Radial, terms: Weights, po
     shape = problem.shape
     metric = [entry for entry in radial.metric if entry]
     center = radial_center(radial, shape)
-    offsets = [x - middle for x, middle in zip(center, shape.center, strict=True)]
-    distance = arb(dot(offsets, offsets)).sqrt()
+    distance = length(offsets_of(radial, shape))
     inner = nearest(radial, shape) if set(metric) == {1} else 0.0
     profile = radial_profile(tape, radial, terms)
     found = radial_variation(profile, len(metric), farthest(radial, shape), inner, power, meter)
@@ -126,39 +133,6 @@ def radial_part(problem: Problem, tape: Tape, radial: Radial, terms: Weights, po
     estimate = estimate if is_settled else math.inf
     probe = center, first_axis(radial.metric)
     return Part("radial functions", seminorm, gauge, estimate, is_round and is_settled, probe=probe, least=found.inner)
-
-
-def radial_center(radial: Radial, shape: Shape) -> Vector:
-    return [x if entry else middle for x, entry, middle in zip(radial.center, radial.metric, shape.center, strict=True)]
-
-
-def radial_profile(tape: Tape, radial: Radial, terms: Weights) -> Tape:
-    return along_ray(extract(tape, terms, along(radial.center, first_axis(radial.metric))))
-
-
-def farthest(radial: Radial, shape: Shape) -> fmpq:
-    """At least the distance from the centre to any point of the domain, in the function's own metric."""
-    offsets = [abs(x - middle) for x, middle in zip(radial_center(radial, shape), shape.center, strict=True)]
-    if shape.is_ball:
-        return root_above(max(radial.metric)) * (shape.half_sides[0] + root_above(dot(offsets, offsets)))
-    return root_above(dot(radial.metric, [(a + b) ** 2 for a, b in zip(offsets, shape.half_sides, strict=True)]))
-
-
-def nearest(radial: Radial, shape: Shape) -> float:
-    """At most about the distance from the centre to the boundary, in the function's own metric; 0 from outside."""
-    offsets = [abs(x - middle) for x, middle in zip(radial_center(radial, shape), shape.center, strict=True)]
-    rooms = [
-        half - (root_above(dot(offsets, offsets)) if shape.is_ball else x)
-        for half, x in zip(shape.half_sides, offsets, strict=True)
-    ]
-    distances = (float(room * arb(entry).sqrt()) for room, entry in zip(rooms, radial.metric, strict=True) if entry)
-    return max(0.0, min(distances))
-
-
-def mean_stretch(metric: Vector, power: int) -> arb:
-    """Bounds the mean of sum(metric * w^2)^(power / 2) over unit w."""
-    mean = arb(sum(metric, fmpq(0)) / len(metric))
-    return mean.sqrt() ** power if power <= 2 else mean * arb(max(metric)).sqrt() ** (power - 2)
 
 
 def polynomial_part(problem: Problem, polynomial: fmpq_mpoly, power: int) -> Part | None:
@@ -194,7 +168,7 @@ def _quadratic_cost(quadratic: fmpq_mpoly, shape: Shape) -> tuple[arb, bool]:
     for eigenvalue, vector in zip(eigenvalues.tolist(), vectors.T.tolist(), strict=True):
         direction = [binary(entry) for entry in vector]
         low, high = shape.shadow(direction)
-        cost += 2 * (high - low) * arb(dot(direction, direction)).sqrt() * abs(eigenvalue) * scale
+        cost += 2 * (high - low) * length(direction) * abs(eigenvalue) * scale
     is_diagonal = not any(matrix[row][column] for row in axes for column in range(row))
     sides = {half for axis, half in enumerate(shape.half_sides) if matrix[axis][axis]}
     return cost, shape.is_ball or (is_diagonal and len(sides) == 1)
@@ -202,8 +176,3 @@ def _quadratic_cost(quadratic: fmpq_mpoly, shape: Shape) -> tuple[arb, bool]:
 
 def _direction(ridge: Ridge, shape: Shape) -> Vector:
     return [ridge.slopes[axis] for axis in range(shape.dim)]
-
-
-def first_axis(vector: Vector) -> Vector:
-    first = next(axis for axis, entry in enumerate(vector) if entry)
-    return [fmpq(axis == first) for axis in range(len(vector))]

@@ -1,7 +1,9 @@
 """Upper bounds on what polynomials cost in ReLU^k atoms."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
+from typing import SupportsInt
 
 from flint import arb, arb_poly, fmpq, fmpq_mat, fmpq_mpoly
 
@@ -55,9 +57,9 @@ def high_degree_cost(centered: fmpq_mpoly, power: int, shape: Shape) -> arb:
     return cost
 
 
-def _polarisation(exponents: tuple[object, ...], degree: int) -> arb:
+def _polarisation(exponents: Sequence[SupportsInt], degree: int) -> arb:
     """x^alpha is a mean of +-(v.x)^m / m! over vectors v with |v_l| <= alpha_l."""
-    counts = [int(str(count)) for count in exponents if count]
+    counts = [int(count) for count in exponents if count]
     if len(counts) < 2:
         return arb(1)
     return arb(sum(count**2 for count in counts)).sqrt() ** degree / math.factorial(degree)

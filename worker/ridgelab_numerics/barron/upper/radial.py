@@ -10,18 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, arb_poly, arb_series, fmpq, fmpq_poly
 from numpy.polynomial.polynomial import polyder, polyval
-from numpy.typing import NDArray
 from scipy.signal import fftconvolve
 from scipy.special import beta, betainc
 
 from ridgelab_numerics.barron.budget import Meter
 from ridgelab_numerics.barron.reading.jets import jet
 from ridgelab_numerics.barron.reading.structure import Structure
-from ridgelab_numerics.barron.reading.tape import Recorder, Tape
+from ridgelab_numerics.barron.reading.tape import Tape
 from ridgelab_numerics.barron.total_variation.junction import Divergence
 from ridgelab_numerics.barron.total_variation.partition import Partition
+from ridgelab_schemas.sparse import Array
 
-Array = NDArray[np.float64]
 _LOG_STEP = 2.0**-10
 _CELLS = 20 * 2**10
 _TAYLOR_ORDERS = 10
@@ -37,24 +36,6 @@ class RadialVariation(NamedTuple):
     """The estimate for the smaller radius that was asked for."""
     taylor: arb_poly
     """What is left of G once its atoms face away from the centre."""
-
-
-def along_ray(profile: Tape) -> Tape:
-    """For t >= 0 a root of c t^m is a power of t again, which makes cones and the like analytic."""
-    polynomials, recorder = Structure(profile, 1).polynomials, Recorder()
-    moved: list[int] = []
-    for step in profile:
-        base = polynomials[step.operands[0]] if step.operation == "power" else None
-        if step.operation == "affine":
-            moved.append(recorder.affine(step.form))
-        elif base is not None and len(base) == 1 and base.leading_coefficient() > 0:
-            size = base.leading_coefficient()
-            factor = recorder.constant(1) if size == 1 else recorder.power(recorder.constant(size), step.number)
-            power = recorder.power(recorder.affine(fmpq_poly([0, 1])), step.number * base.total_degree())
-            moved.append(recorder.multiply(factor, power))
-        else:
-            moved.append(recorder.replay(step, [moved[index] for index in step.operands]))
-    return recorder.finish(moved[-1])
 
 
 def radial_variation(
@@ -79,10 +60,9 @@ def radial_variation(
     jump = 2 * abs(taylor.pop()) if power % 2 else arb(0)
     unit = arb(radius) ** -power
     within = 2 * _LOG_STEP * float(np.abs(middle[density.edges[1:] <= inner / float(radius)]).sum())
-    estimates = (float(value * unit + jump) for value in (estimate, within))
-    return RadialVariation(
-        arb(float(upper)) * unit + jump, next(estimates), next(estimates) if inner > 0 else 0, arb_poly(taylor)
-    )
+    inner_estimate = float(within * unit + jump) if inner > 0 else 0.0
+    bound = arb(float(upper)) * unit + jump
+    return RadialVariation(bound, float(estimate * unit + jump), inner_estimate, arb_poly(taylor))
 
 
 def _pure_power(profile: Tape, dim: int, radius: fmpq, inner: float, power: int) -> RadialVariation | None:
@@ -90,12 +70,8 @@ def _pure_power(profile: Tape, dim: int, radius: fmpq, inner: float, power: int)
     structure = Structure(profile, 1)
     (index, factor), *others = structure.terms().items() or [(0, fmpq(0))]
     step = profile[index]
-    if (
-        others
-        or step.operation != "power"
-        or profile[step.operands[0]].form != fmpq_poly([0, 1])
-        or step.number <= power
-    ):
+    is_power_of_radius = step.operation == "power" and profile[step.operands[0]].form == fmpq_poly([0, 1])
+    if others or not is_power_of_radius or step.number <= power:
         return None
     size = 2 * abs(factor) * arb(step.number).bin(power) / _mean_power(step.number, dim)
     whole, within = (size * arb(extent) ** arb(step.number - power) for extent in (radius, inner))

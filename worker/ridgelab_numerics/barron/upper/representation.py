@@ -8,20 +8,13 @@ from ridgelab_numerics.barron.budget import Meter
 from ridgelab_numerics.barron.exact import total
 from ridgelab_numerics.barron.problem import Problem
 from ridgelab_numerics.barron.reading.grouping import Grouping, groupings
+from ridgelab_numerics.barron.reading.radials import farthest, nearest, radial_profile
+from ridgelab_numerics.barron.reading.smoothness import is_analytic
 from ridgelab_numerics.barron.reading.structure import Radial, Ridge, Structure, Weights
 from ridgelab_numerics.barron.reading.tape import Tape, extract
 from ridgelab_numerics.barron.reading.waves import with_products_expanded
 from ridgelab_numerics.barron.total_variation.junction import Divergence
-from ridgelab_numerics.barron.upper.parts import (
-    Part,
-    farthest,
-    nearest,
-    neuron_part,
-    polynomial_part,
-    radial_part,
-    radial_profile,
-    ridge_part,
-)
+from ridgelab_numerics.barron.upper.parts import Part, neuron_part, polynomial_part, radial_part, ridge_part
 from ridgelab_numerics.barron.upper.radial import radial_regularity
 
 _MOST_WAVES = 32
@@ -40,6 +33,9 @@ class Representation:
     @property
     def is_complete(self) -> bool:
         return self.rest is None and not self.has_unpriced_part
+
+    def is_rest_analytic(self, problem: Problem) -> bool:
+        return self.rest is None or is_analytic(self.rest, problem.shape, problem.meter(0.1))
 
     @property
     def seminorm(self) -> arb:

@@ -6,8 +6,9 @@ from itertools import takewhile
 import numpy as np
 
 from ridgelab_numerics.methods.sampling.draws import Draws
-from ridgelab_numerics.methods.sampling.spectrum import Array, Spectrum, draw_indices
+from ridgelab_numerics.methods.sampling.spectrum import Spectrum, draw_indices
 from ridgelab_numerics.methods.sampling.strata import allot, refinements, variances
+from ridgelab_schemas.sparse import Array
 
 
 def draw_cosines(

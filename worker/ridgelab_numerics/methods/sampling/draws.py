@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ridgelab_numerics.methods.sampling.spectrum import Array
+from ridgelab_schemas.sparse import Array
 
 
 class Draws(NamedTuple):

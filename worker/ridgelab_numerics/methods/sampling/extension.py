@@ -14,9 +14,10 @@ import numpy as np
 import torch
 
 from ridgelab_numerics.domain import make_domain
-from ridgelab_numerics.methods.sampling.spectrum import Array, Complex, Spectrum
+from ridgelab_numerics.methods.sampling.spectrum import Complex, Spectrum
 from ridgelab_numerics.quadrature.scattered import scattered_rule
 from ridgelab_schemas.domain import Ball, DomainSpec
+from ridgelab_schemas.sparse import Array
 
 MAX_MISFIT = 0.02
 _HARMONICS = (4, 6, 8, 12, 18, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
@@ -61,9 +62,9 @@ def extended(
     best, idle = None, 0
     for bases in chain(*ladders):
         rival = min(_fits(function, bases, order, smoothness), key=lambda fit: fit.flaw, default=None)
-        best, idle = (
-            (rival, 0) if rival and (best is None or rival.flaw < _WORTH_A_RUNG * best.flaw) else (best, idle + 1)
-        )
+        idle += 1
+        if rival and (best is None or rival.flaw < _WORTH_A_RUNG * best.flaw):
+            best, idle = rival, 0
         if best and best.misfit < _RESOLVED and idle >= 2:
             break
     return best.series.pruned(_PRUNED, order) if best else None

@@ -11,8 +11,9 @@ from itertools import takewhile
 import numpy as np
 
 from ridgelab_numerics.methods.sampling.draws import Draws
-from ridgelab_numerics.methods.sampling.spectrum import Array, Spectrum, draw_indices
-from ridgelab_numerics.methods.sampling.strata import Members, allot, refinements
+from ridgelab_numerics.methods.sampling.spectrum import Spectrum, draw_indices
+from ridgelab_numerics.methods.sampling.strata import allot, refinements
+from ridgelab_schemas.sparse import Array, Indices
 
 _SIGNS = np.array([1.0, -1.0])
 
@@ -53,42 +54,39 @@ class Remainder:
             angles = _angle_sweeping(random.uniform(start[places], np.maximum(start, end)[places]))
             waves = bundle[places]
             chosen.append(waves)
-            knots.append(
-                ((angles - sign * math.pi - self.phases[waves]) / self.speeds[waves]).clip(*edges[step : step + 2])
-            )
+            unclipped = (angles - sign * math.pi - self.phases[waves]) / self.speeds[waves]
+            knots.append(unclipped.clip(edges[step], edges[step + 1]))
             coefficients.append(np.full(draws, _SIGNS[sign] * totals[index, sign, step] / draws))
         variance = float((totals**2 * within / np.maximum(counts, 1)).sum())
         return Draws(
             self.directions[np.concatenate(chosen)], -np.concatenate(knots), np.concatenate(coefficients), variance
         )
 
-    def _partition(self, pairs: int) -> tuple[list[Members], int]:
+    def _partition(self, pairs: int) -> tuple[list[Indices], int]:
         """Bundles and steps, at most `pairs` in product, within which u.x - t varies least."""
         features = self.directions * self.half_sides / math.sqrt(3)
         options = takewhile(lambda found: len(found[1]) <= pairs, refinements(features, self.heights))
         _, bundles = min(options, key=lambda found: found[0] + (self.radius / (pairs // len(found[1]))) ** 2 / 12)
         return bundles, pairs // len(bundles)
 
-    def _swept(self, bundle: Members, sign: int, knots: Array) -> Array:
+    def _swept(self, bundle: Indices, sign: int, knots: Array) -> Array:
         """The integral, up to each knot, of the cosine's positive part, or of its negative part if `sign` is 1."""
         turns, angles = np.divmod(
             np.outer(self.speeds[bundle], knots) + self.phases[bundle, None] + (sign + 0.5) * math.pi, 2 * math.pi
         )
         return np.asarray(2 * turns + 1 - np.cos(np.minimum(angles, math.pi)))
 
-    def _survey(self, bundle: Members, edges: Array) -> tuple[Array, Array]:
+    def _survey(self, bundle: Indices, edges: Array) -> tuple[Array, Array]:
         """By sign and step: the cells' masses, and bounds on the variance of their atoms."""
         offsets = self.directions[bundle] - self.directions[bundle[0]]
         levers = np.column_stack([np.ones(len(bundle)), (offsets**2).sum(1), offsets]).T
         levers *= self.heights[bundle] / self.speeds[bundle]
         blocks = np.array_split(np.arange(len(bundle)), 1 + len(bundle) * len(edges) // 2**20)
-        moments = np.stack(
-            [
-                sum(levers[:, b] @ np.diff(self._swept(bundle[b], sign, edges)).clip(0) for b in blocks)
-                for sign in (0, 1)
-            ],
-            1,
-        )
+        by_sign = [
+            sum(levers[:, block] @ np.diff(self._swept(bundle[block], sign, edges)).clip(0) for block in blocks)
+            for sign in (0, 1)
+        ]
+        moments = np.stack(by_sign, 1)
         means = moments[1:] / np.where(moments[0] > 0, moments[0], 1)
         turn = np.sqrt((means[0] - (means[1:] ** 2).sum(0)).clip(0))
         return moments[0], self._variance(turn, self.radius * turn + edges[1] / 2, self.radius - edges[:-1])

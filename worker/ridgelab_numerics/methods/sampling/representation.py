@@ -11,7 +11,7 @@ import torch
 
 from ridgelab_numerics.device import block_rows
 from ridgelab_numerics.methods.sampling.extension import MAX_MISFIT, extended
-from ridgelab_numerics.methods.sampling.spectrum import Array, Spectrum, draw_indices
+from ridgelab_numerics.methods.sampling.spectrum import Spectrum, draw_indices
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.quadrature.panels import even_edges, merge_edges, panel_rule
 from ridgelab_numerics.quadrature.scattered import scattered_rule
@@ -20,6 +20,7 @@ from ridgelab_schemas.events import JobError
 from ridgelab_schemas.factors import Compound, Part, Piece, Wave, factored
 from ridgelab_schemas.formula import Program
 from ridgelab_schemas.norm import partial_axes
+from ridgelab_schemas.sparse import Array
 
 _MAX_WAVES, _MAX_COORDINATES = 2**18, 2**23
 _POOL_PER_NEURON, _SMALLEST_POOL = 128, 2**14

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from ridgelab_schemas.sparse import Array, Indices
+
 Complex = NDArray[np.complex128]
 
 _SAME_FREQUENCY = 1e-11
@@ -54,7 +55,7 @@ class Spectrum(NamedTuple):
         )
 
 
-def draw_indices(masses: Array, count: int, random: np.random.Generator) -> NDArray[np.intp]:
+def draw_indices(masses: Array, count: int, random: np.random.Generator) -> Indices:
     """Independently, in proportion to the masses; if all are zero, the first."""
     totals = masses.cumsum()
     return np.asarray(np.searchsorted(totals, totals[-1] * (1 - random.random(count))))

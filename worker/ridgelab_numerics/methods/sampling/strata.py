@@ -4,11 +4,8 @@ import heapq
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ridgelab_numerics.methods.sampling.spectrum import Array
-
-Members = NDArray[np.intp]
+from ridgelab_schemas.sparse import Array, Indices
 
 
 def variances(features: Array, masses: Array) -> Array:
@@ -17,14 +14,14 @@ def variances(features: Array, masses: Array) -> Array:
     return np.asarray(shares @ (features - shares @ features) ** 2)
 
 
-def refinements(features: Array, masses: Array) -> Iterator[tuple[float, list[Members]]]:
+def refinements(features: Array, masses: Array) -> Iterator[tuple[float, list[Indices]]]:
     """Partitions into 1, 2, 4, ... cells, each with the mean variance within its cells, until all cells are points.
 
     The cell that adds most to the error is halved along its widest feature, so a thin tail stays in a few large cells.
     """
-    heap: list[tuple[float, int, Members, Array]] = []
+    heap: list[tuple[float, int, Indices, Array]] = []
 
-    def push(members: Members) -> None:
+    def push(members: Indices) -> None:
         spread = variances(features[members], masses[members]) * (np.ptp(features[members], axis=0) > 0)
         heapq.heappush(heap, (-float((masses[members].sum() / total) ** 2 * spread.sum()), members[0], members, spread))
 
@@ -39,14 +36,14 @@ def refinements(features: Array, masses: Array) -> Iterator[tuple[float, list[Me
             return
         _, _, members, spread = heapq.heappop(heap)
         along = features[members, spread.argmax()]
-        is_low = along <= np.clip(
-            np.average(along, weights=masses[members]), along.min(), np.nextafter(along.max(), -np.inf)
-        )
+        mean = np.average(along, weights=masses[members])
+        # Rounding of the mean must not leave either half empty.
+        is_low = along <= np.clip(mean, along.min(), np.nextafter(along.max(), -np.inf))
         push(members[is_low])
         push(members[~is_low])
 
 
-def allot(masses: Array, count: int) -> NDArray[np.intp]:
+def allot(masses: Array, count: int) -> Indices:
     """ceil(n p) draws for a cell of probability p, with n as large as `count` draws in all allow."""
     shares, low, high = masses / masses.sum(), 0.5, count + 1.0
     for _ in range(50):

@@ -8,7 +8,8 @@ import numpy as np
 import scipy.linalg
 
 from ridgelab_numerics.methods.sampling.draws import Draws
-from ridgelab_numerics.methods.sampling.spectrum import Array, Spectrum
+from ridgelab_numerics.methods.sampling.spectrum import Spectrum
+from ridgelab_schemas.sparse import Array
 
 
 def taylor_neurons(spectrum: Spectrum, half_sides: Array, radius: float, power: int) -> Draws:
