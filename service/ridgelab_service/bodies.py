@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Header, Request
+from fastapi import Depends, Header, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
@@ -19,10 +19,11 @@ from starlette.requests import ClientDisconnect
 from ridgelab_schemas.model import FieldError, field_errors
 from ridgelab_schemas.problem import Refusal, invalid
 from ridgelab_service.backend import Caller, Shared
-from ridgelab_store.submission import Key
+from ridgelab_store.idempotency import Key
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
+MAX_JSON_MEGABYTES = 32
 # A trip to a thread for each small chunk would take longer than the writing.
 _WRITE_BYTES = 2**22
 
@@ -64,15 +65,12 @@ class Body:
             raise invalid(field_errors(error.errors(include_input=False, include_url=False))) from None
 
 
-@dataclass(frozen=True)
-class BodyReader:
-    """A dependency. It counts the bytes itself, since FastAPI's own limit answers in plain text."""
+async def _receive_json(request: Request, _: Caller, key: _KeyHeader = None) -> Body:
+    content = b"".join([chunk async for chunk in _chunks(request, MAX_JSON_MEGABYTES * 10**6)])
+    return Body(content, request.url.path, key)
 
-    megabytes: int
 
-    async def __call__(self, request: Request, _: Caller, key: _KeyHeader = None) -> Body:
-        content = b"".join([chunk async for chunk in _chunks(request, self.megabytes * 10**6)])
-        return Body(content, request.url.path, key)
+JsonBody = Annotated[Body, Depends(_receive_json)]
 
 
 @dataclass(frozen=True)
@@ -103,6 +101,7 @@ async def receive_upload(request: Request, backend: Shared, _: Caller, key: _Key
 
 
 async def _chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
+    """FastAPI's own limit would answer in plain text."""
     size = 0
     try:
         async for chunk in request.stream():

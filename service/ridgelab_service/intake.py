@@ -2,6 +2,7 @@
 
 import time
 from itertools import islice
+from typing import Self
 
 from pydantic import ByteSize, ValidationError
 
@@ -14,12 +15,12 @@ from ridgelab_schemas.model import FieldError, field_errors
 from ridgelab_schemas.problem import Refusal, invalid
 from ridgelab_schemas.request import JobRequest
 from ridgelab_service.backend import Backend
+from ridgelab_service.bodies import MAX_JSON_MEGABYTES
 from ridgelab_store import datasets, workers
 from ridgelab_store.submission import Entry
 from ridgelab_store.users import User
 
 # A small grid can stand for gigabytes of requests, hours of parsing, or a table with a million columns.
-MAX_BATCH_MEGABYTES = 32
 _MAX_CHECK_SECONDS = 20
 _MAX_LABEL_NAMES = 64
 _ERRORS_PER_JOB = 5
@@ -37,18 +38,16 @@ class Intake:
         self.entries: list[Entry] = []
         self._errors: list[FieldError] = []
 
-    def check_job(self, value: object, is_continued: bool = False) -> "Intake":
+    def check_job(self, value: object, is_continued: bool = False) -> Self:
         self._add(value, None, is_continued)
         return self._unless_invalid()
 
-    def check_batch(self, batch: BatchRequest) -> "Intake":
+    def check_batch(self, batch: BatchRequest) -> Self:
         deadline, size = time.monotonic() + _MAX_CHECK_SECONDS, 0
         for index, value in enumerate(batch.items()):
             size += self._add(value, index)
-            if size > MAX_BATCH_MEGABYTES * 10**6:
-                raise Refusal(
-                    "too_large", f"Written out, the jobs take over {MAX_BATCH_MEGABYTES} MB. Split the batch."
-                )
+            if size > MAX_JSON_MEGABYTES * 10**6:
+                raise Refusal("too_large", f"Written out, the jobs take over {MAX_JSON_MEGABYTES} MB. Split the batch.")
             if time.monotonic() > deadline:
                 raise Refusal("too_large", f"The jobs take over {_MAX_CHECK_SECONDS} s to check. Split the batch.")
         if len({name for request in self.requests for name in request.labels}) > _MAX_LABEL_NAMES:
@@ -104,7 +103,7 @@ class Intake:
         self._errors += [FieldError(field=f"target.{field}", message=text, index=index) for field, text in faults]
         return None if faults else dataset.rows
 
-    def _unless_invalid(self) -> "Intake":
+    def _unless_invalid(self) -> Self:
         if self._errors:
             raise invalid(self._errors)
         return self

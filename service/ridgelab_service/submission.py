@@ -1,6 +1,7 @@
 """From a request's body to queued jobs."""
 
 import logging
+from collections.abc import Container
 
 from sqlalchemy import Table
 
@@ -11,7 +12,7 @@ from ridgelab_schemas.problem import Refusal, invalid
 from ridgelab_service.backend import Backend
 from ridgelab_service.bodies import Body
 from ridgelab_service.intake import Intake
-from ridgelab_store import artifacts, jobs, submission, tables
+from ridgelab_store import artifacts, idempotency, jobs, submission, tables
 from ridgelab_store.artifact_names import CHECKPOINT
 from ridgelab_store.users import User
 
@@ -23,7 +24,7 @@ def _repeated(backend: Backend, table: Table, user: User, body: Body) -> str | N
     if body.idempotency_key is None:
         return None
     with backend.database.read() as connection:
-        return submission.earlier(connection, table, user.id, body.key)
+        return idempotency.earlier(connection, table, user.id, body.key)
 
 
 def submit_job(backend: Backend, user: User, body: Body) -> str:
@@ -35,19 +36,25 @@ def continue_job(backend: Backend, user: User, body: Body, job_id: str) -> str:
         return repeat
     with backend.database.read() as connection:
         row = jobs.find(connection, user, job_id)
-        resumable = CHECKPOINT in artifacts.sizes(connection, row.number)
+        stored = artifacts.sizes(connection, row.number)
     changes, old = body.parse(Continuation), jobs.document(row)
-    if row.state in UNFINISHED:
-        raise Refusal("not_final", f"The job is {row.state}. Wait for its end, or cancel it.")
-    if old["request"].get("layers"):
-        raise Refusal("not_available", "A job with `layers` cannot be continued. Submit a new one with wider layers.")
-    if old["request"]["method"] == "exact":
-        raise Refusal("not_available", "An exact network has no error left to lower, so it cannot be continued.")
-    if not (old["result"] and old["result"]["width"] and resumable):
-        raise Refusal("not_available", "The job has no network to go on from. Submit a new one.")
+    if refusal := continuation_refusal(old, stored):
+        raise refusal
     if changes.width <= (reached := old["result"]["width"]):
         raise invalid([FieldError(field="width", message=f"The job reached width {reached}. Ask for more.")])
     return _queue_job(backend, user, body, old["request"] | changes.model_dump(), continues=row.id)
+
+
+def continuation_refusal(job: jobs.Document, artifact_names: Container[str]) -> Refusal | None:
+    if job["state"] in UNFINISHED:
+        return Refusal("not_final", f"The job is {job['state']}. Wait for its end, or cancel it.")
+    if job["request"].get("layers"):
+        return Refusal("not_available", "A job with `layers` cannot be continued. Submit a new one with wider layers.")
+    if job["request"]["method"] == "exact":
+        return Refusal("not_available", "An exact network has no error left to lower, so it cannot be continued.")
+    if not (job["result"] and job["result"]["width"] and CHECKPOINT in artifact_names):
+        return Refusal("not_available", "The job has no network to go on from. Submit a new one.")
+    return None
 
 
 def _queue_job(backend: Backend, user: User, body: Body, value: object, continues: str | None = None) -> str:

@@ -96,11 +96,15 @@ def succeed(connection: Connection, held: Claim) -> None:
     states.move(connection, held.number, "succeeded")
 
 
+def fail(connection: Connection, held: Claim, code: str, detail: str) -> None:
+    states.fail(connection, held.number, code, detail)
+
+
 def time_out(connection: Connection, held: Claim) -> None:
     result = connection.scalar(select(jobs.c.result).where(jobs.c.number == held.number))
     reached = f"The job reached its time limit of {held.time_limit:g} s"
     if result is None:
-        states.fail(connection, held.number, "time_limit", f"{reached} before it had a result. Raise `time_limit`.")
+        fail(connection, held, "time_limit", f"{reached} before it had a result. Raise `time_limit`.")
         return
     warning = JobWarning(code="time_limit", message=f"{reached}. This is its best so far.")
     result = states.cut_short(result, "time_limit", warning)

@@ -1,32 +1,25 @@
 """Reading batches. As with jobs, another user's is not found."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from ridgelab_schemas.batch import Batch
-from ridgelab_schemas.problem import Refusal
 from ridgelab_store.jobs import timestamp
+from ridgelab_store.lookup import AnyRow, Page, newest_first, own_row
 from ridgelab_store.tables import batches, jobs, users
 from ridgelab_store.users import User
 
-BatchRow = Row[*tuple[Any, ...]]
+BatchRow = AnyRow
 
 _BATCHES = select(batches, users.c.name.label("user")).join(users)
+_BY_ID = _BATCHES.where(batches.c.id == bindparam("id"))
 
 
 def find(connection: Connection, user: User, batch_id: str) -> BatchRow:
-    query = _BATCHES.where(batches.c.id == batch_id, user.reaches(batches))
-    row = connection.execute(query).first() if batch_id.isprintable() else None
-    if row is None:
-        raise Refusal("not_found", "You have no batch with this id. `GET /v1/batches` lists yours.")
-    return row
+    return own_row(connection, user, _BY_ID, batch_id, "batch", "/v1/batches")
 
 
-def page(connection: Connection, user: User, limit: int, before: int | None = None) -> Sequence[BatchRow]:
-    query = _BATCHES.where(user.reaches(batches)).order_by(batches.c.number.desc()).limit(limit)
-    return connection.execute(query if before is None else query.where(batches.c.number < before)).all()
+def page(connection: Connection, user: User, limit: int, cursor: int | None = None) -> Page:
+    return newest_first(connection, _BATCHES.where(user.reaches(batches)), batches.c.number, limit, cursor)
 
 
 def describe(connection: Connection, row: BatchRow) -> Batch:

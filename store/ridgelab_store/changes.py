@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, 
 
 from ridgelab_schemas.job import UNFINISHED, State
 from ridgelab_schemas.problem import Refusal
-from ridgelab_store import datasets, states, submission, users
+from ridgelab_store import datasets, quotas, states, users
 from ridgelab_store.database import Database
 from ridgelab_store.settings import Settings
 from ridgelab_store.tables import batches, jobs
@@ -30,7 +30,7 @@ def retry(
     which &= jobs.c.state.in_(ended)
     if count := connection.execute(select(func.count()).where(which)).scalar_one():
         datasets.require_whole(connection, datasets.used_by(connection, which))
-        submission.admit(connection, settings, user_id, count, 0)
+        quotas.admit(connection, settings, user_id, count, 0)
         connection.execute(
             states.transition("queued").where(which).values(problem=None, lost_attempts=0, device_seconds=0)
         )
@@ -44,9 +44,8 @@ def delete_final(database: Database, which: ColumnElement[bool]) -> None:
             rows = connection.execute(chosen.limit(_DELETED_PER_TRANSACTION)).all()
             connection.execute(delete(jobs).where(jobs.c.number.in_([row.number for row in rows])))
             for user_id in {row.user_id for row in rows}:
-                users.charge(
-                    connection, user_id, stored_bytes=-sum(r.stored_bytes for r in rows if r.user_id == user_id)
-                )
+                freed = sum(row.stored_bytes for row in rows if row.user_id == user_id)
+                users.charge(connection, user_id, stored_bytes=-freed)
             touched = batches.c.id.in_({row.batch_id for row in rows})
             # A rerun script must not attach to a batch that has lost jobs.
             connection.execute(update(batches).where(touched).values(key=None))

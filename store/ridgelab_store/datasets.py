@@ -1,23 +1,24 @@
 """Reading uploaded tables. Each column is float64, in chunks; text is an index into the column's `classes`."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from pydantic_core import from_json
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, select
 
 from ridgelab_schemas.dataset import Dataset
 from ridgelab_schemas.problem import Refusal
 from ridgelab_store.jobs import timestamp
+from ridgelab_store.lookup import AnyRow, Page, newest_first, own_row
 from ridgelab_store.tables import chunks, dataset_uses, datasets, jobs, users
 from ridgelab_store.users import User
 
-DatasetRow = Row[*tuple[Any, ...]]
+DatasetRow = AnyRow
 
 CHUNK_ROWS = 2**17
 
 _IS_WHOLE = datasets.c.partial_until.is_(None)
 _WHOLE = select(datasets, users.c.name.label("user")).join(users).where(_IS_WHOLE)
+_BY_ID = _WHOLE.where(datasets.c.id == bindparam("id"))
 _OF_JOB = _WHOLE.join(dataset_uses, dataset_uses.c.dataset_id == datasets.c.id).where(
     dataset_uses.c.job_number == bindparam("job")
 )
@@ -33,18 +34,11 @@ def of_job(connection: Connection, job_number: int) -> DatasetRow | None:
 
 
 def find(connection: Connection, user: User, dataset_id: str) -> DatasetRow:
-    row = connection.execute(_WHOLE.where(datasets.c.id == dataset_id)).first() if dataset_id.isprintable() else None
-    if row is None or not (user.admin or row.user_id == user.id):
-        raise Refusal("not_found", "You have no data set with this id. `GET /v1/datasets` lists yours.")
-    return row
+    return own_row(connection, user, _BY_ID, dataset_id, "data set", "/v1/datasets")
 
 
-def page(connection: Connection, user: User, limit: int, before: int | None = None) -> Sequence[DatasetRow]:
-    """Newest first, from below the number `before`."""
-    query = _WHOLE.where(user.reaches(datasets))
-    if before is not None:
-        query = query.where(datasets.c.number < before)
-    return connection.execute(query.order_by(datasets.c.number.desc()).limit(limit)).all()
+def page(connection: Connection, user: User, limit: int, cursor: int | None = None) -> Page:
+    return newest_first(connection, _WHOLE.where(user.reaches(datasets)), datasets.c.number, limit, cursor)
 
 
 def document(row: DatasetRow) -> Dataset:

@@ -30,6 +30,12 @@ class Turn(NamedTuple):
     user_id: int
 
 
+class _Standing(NamedTuple):
+    rank: tuple[int, float]
+    """Running jobs and virtual time, as in a `Turn`."""
+    queued: int
+
+
 def _turns(job_fits: ColumnElement[bool], *open_if: ColumnElement[bool]) -> Select[int, float, int, int]:
     oldest = select(jobs.c.number).where(_QUEUED, job_fits).order_by(jobs.c.number).limit(1).correlate(users)
     return select(_RUNNING_COUNT, users.c.virtual_time, oldest.scalar_subquery(), users.c.id).where(
@@ -87,19 +93,23 @@ def take_turn(connection: Connection, worker: Worker) -> int | None:
 def is_turn_over(connection: Connection, worker: Worker, user_id: int) -> bool:
     """Whether the worker would go to someone else if this user's running job were put back."""
     running, time = connection.execute(select(_RUNNING_COUNT, users.c.virtual_time).where(users.c.id == user_id)).one()
-    return any(turn.user_id != user_id and turn[:2] < (running - 1, time) for turn in _waiting(connection, worker))
+    others = (turn for turn in _waiting(connection, worker) if turn.user_id != user_id)
+    return any((turn.running, turn.virtual_time) < (running - 1, time) for turn in others)
 
 
 def positions(connection: Connection, user_id: int, numbers: Collection[int]) -> dict[int, int]:
     """The places in line of a user's queued jobs, if everyone's jobs took equally long."""
-    standings = {row[0]: tuple(row[1:]) for row in connection.execute(_STANDINGS)}
-    own = standings.pop(user_id)
+    rows = connection.execute(_STANDINGS)
+    others = {user: _Standing((running, time), queued) for user, running, time, queued in rows}
+    own = others.pop(user_id)
     span = {"user": user_id, "first": min(numbers), "last": max(numbers)}
     before = connection.execute(_BEFORE, span).scalar_one()
     between = sorted(connection.scalars(_BETWEEN, span) if len(numbers) > 1 else numbers)
 
-    def position(ahead: int) -> int:
-        return 1 + ahead + sum(min(other[2], ahead + (other[:2] <= own[:2])) for other in standings.values())
+    def position(own_ahead: int) -> int:
+        # Users alternate, so each other user gets as many turns first, and one more if they rank first.
+        others_ahead = sum(min(other.queued, own_ahead + (other.rank <= own.rank)) for other in others.values())
+        return 1 + own_ahead + others_ahead
 
     return {number: position(before + bisect_left(between, number)) for number in numbers}
 

@@ -7,15 +7,15 @@ from datetime import UTC, datetime
 from typing import Any
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import Connection, Row, bindparam, exists, select
+from sqlalchemy import Connection, bindparam, exists, select
 
 from ridgelab_schemas.job import UNFINISHED, State
-from ridgelab_schemas.problem import Refusal
 from ridgelab_store import fair_share
+from ridgelab_store.lookup import AnyRow, Page, newest_first, own_row
 from ridgelab_store.tables import batches, jobs, labels, users
 from ridgelab_store.users import User
 
-JobRow = Row[*tuple[Any, ...]]
+JobRow = AnyRow
 Document = dict[str, Any]
 
 _COLUMNS = {
@@ -48,22 +48,18 @@ def timestamp(seconds: float | None) -> datetime | None:
 
 
 def find(connection: Connection, user: User, job_id: str) -> JobRow:
-    row = connection.execute(_BY_ID, {"id": job_id}).first() if job_id.isprintable() else None
-    if row is None or not (user.admin or row.user_id == user.id):
-        raise Refusal("not_found", "You have no job with this id. `GET /v1/jobs` lists yours.")
-    return row
+    return own_row(connection, user, _BY_ID, job_id, "job", "/v1/jobs")
 
 
 def page(
     connection: Connection,
     user: User,
     limit: int,
-    before: int | None = None,
+    cursor: int | None = None,
     state: State | None = None,
     batch: str | None = None,
     label: Sequence[str] = (),
-) -> Sequence[JobRow]:
-    """Newest first, from below the number `before`."""
+) -> Page:
     # With a batch, its owner is tested and not each job's, or SQLite would search all of the user's jobs.
     in_batch = (jobs.c.batch_id == batch) & exists().where(batches.c.id == batch, user.reaches(batches))
     query, number = _JOBS.where(in_batch if batch else user.reaches(jobs)), jobs.c.number
@@ -71,11 +67,9 @@ def page(
         match = labels.alias()
         query = query.join(match, (match.c.job_number == jobs.c.number) & (match.c.digest == digest))
         number = match.c.job_number
-    if before is not None:
-        query = query.where(number < before)
     if state:
         query = query.where(jobs.c.state == state)
-    return connection.execute(query.order_by(number.desc()).limit(limit)).all()
+    return newest_first(connection, query, number, limit, cursor)
 
 
 def _as_json(row: JobRow, position: int | None) -> str:
@@ -109,6 +103,11 @@ def as_json(connection: Connection, rows: Sequence[JobRow]) -> list[str]:
     for user_id, numbers in queued.items():
         positions |= fair_share.positions(connection, user_id, numbers)
     return [_as_json(row, positions.get(row.number)) for row in rows]
+
+
+def documents(connection: Connection, rows: Sequence[JobRow]) -> list[Document]:
+    """With each queued job's place in line."""
+    return [from_json(text) for text in as_json(connection, rows)]
 
 
 def unfinished(connection: Connection, ids: Collection[str]) -> set[str]:

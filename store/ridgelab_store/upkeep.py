@@ -12,6 +12,7 @@ from ridgelab_schemas.job import UNFINISHED
 from ridgelab_schemas.problem import Refusal
 from ridgelab_store.database import Database, Now
 from ridgelab_store.tables import jobs, users
+from ridgelab_store.users import id_of
 
 
 class Prunable(NamedTuple):
@@ -53,10 +54,7 @@ def old_jobs(connection: Connection, seconds: float, user: str | None, state: st
     cutoff = connection.execute(select(Now())).scalar_one() - seconds
     which = jobs.c.state.not_in(UNFINISHED) & (jobs.c.finished_at <= cutoff)
     if user is not None:
-        user_id = connection.scalar(select(users.c.id).where(users.c.name == user))
-        if user_id is None:
-            raise Refusal("not_found", f"There is no user {user}. See `ridgelab users list`.")
-        which &= jobs.c.user_id == user_id
+        which &= jobs.c.user_id == id_of(connection, user)
     return which & (jobs.c.state == state) if state else which
 
 

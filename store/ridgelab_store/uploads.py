@@ -11,11 +11,11 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select, tuple_
 from ridgelab_schemas.dataset import CELL_TYPE, TableSummary
 from ridgelab_schemas.job import UNFINISHED
 from ridgelab_schemas.problem import Refusal
-from ridgelab_store import submission, users
+from ridgelab_store import idempotency, quotas, submission, users
 from ridgelab_store.database import Database, Now
 from ridgelab_store.datasets import CHUNK_ROWS, chunk_starts, find
+from ridgelab_store.idempotency import Key
 from ridgelab_store.settings import Settings
-from ridgelab_store.submission import Key
 from ridgelab_store.tables import chunks, dataset_uses, datasets, jobs
 from ridgelab_store.users import User
 
@@ -40,7 +40,7 @@ def add(
     text, dataset_id = summary.model_dump_json(), f"data_{secrets.token_hex(8)}"
     size = len(text) + sum(column.nbytes for column in columns)
     with database.write() as connection:
-        submission.take_storage(connection, settings, user_id, size)
+        quotas.take_storage(connection, settings, user_id, size)
         number = submission.reserve_numbers(connection, 1)
         row = {"number": number, "id": dataset_id, "user_id": user_id, "name": name, "stored_bytes": size}
         times = {"created_at": Now(), "partial_until": Now() + _ABANDONED_AFTER_SECONDS}
@@ -49,7 +49,7 @@ def add(
     try:
         _write_chunks(database, number, columns)
         with database.write() as connection:
-            repeat = submission.earlier(connection, datasets, user_id, key)
+            repeat = idempotency.earlier(connection, datasets, user_id, key)
             if not repeat:
                 connection.execute(update(datasets).where(this).values(partial_until=None, **vars(key)))
         kept = repeat or dataset_id

@@ -50,7 +50,7 @@ def authenticate(connection: Connection, token: str) -> User | None:
 def add(connection: Connection, name: str, admin: bool = False) -> str:
     """Return the token of a new user, or a new token for a revoked one."""
     if not re.fullmatch(r"\w[\w.@-]{0,63}", name):
-        raise Refusal("invalid_request", "A name has 1 to 64 letters, digits and . _ @ -, and starts with a letter.")
+        raise Refusal("invalid_request", "A name has 1 to 64 letters, digits and . _ @ -, but no . @ - first.")
     if name == ADMIN or connection.scalar(select(users.c.token_hash).where(users.c.name == name)):
         raise Refusal("conflict", f"The user {name} exists. For a new token, revoke the user and add them again.")
     token = new_token()
@@ -67,8 +67,14 @@ def grant(connection: Connection, name: str, token: str, admin: bool) -> None:
 def revoke(connection: Connection, name: str) -> None:
     if name == ADMIN:
         raise Refusal("conflict", "To replace the admin's token, delete the file `token` in the home and restart.")
-    if not connection.execute(update(users).where(users.c.name == name).values(token_hash=None)).rowcount:
+    connection.execute(update(users).where(users.c.id == id_of(connection, name)).values(token_hash=None))
+
+
+def id_of(connection: Connection, name: str) -> int:
+    user_id: int | None = connection.scalar(select(users.c.id).where(users.c.name == name))
+    if user_id is None:
         raise Refusal("not_found", f"There is no user {name}. See `ridgelab users list`.")
+    return user_id
 
 
 def charge(connection: Connection, user_id: int, seconds: float = 0.0, stored_bytes: int = 0) -> None:

@@ -1,13 +1,12 @@
-import json
-
 import pytest
 from support.lab import SINE
 
 from ridgelab_schemas.request import JobRequest
 from ridgelab_store import attempts, jobs, submission, users
 from ridgelab_store.database import Database
+from ridgelab_store.idempotency import Key
 from ridgelab_store.settings import Settings
-from ridgelab_store.submission import Entry, Key
+from ridgelab_store.submission import Entry
 from ridgelab_store.workers import Worker
 
 GENERAL = Worker("general", "cpu", "general", 2**40)
@@ -48,7 +47,7 @@ class Store:
         return held
 
     def job(self, job_id):
-        return json.loads(self(jobs.as_json, [self(jobs.find, users.User(0, "admin", True), job_id)])[0])
+        return self(jobs.documents, [self(jobs.find, users.User(0, "admin", True), job_id)])[0]
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -5,7 +5,7 @@ from sqlalchemy import func, select, update
 from ridgelab_schemas.dataset import Column, TableSummary
 from ridgelab_schemas.problem import Refusal
 from ridgelab_store import datasets, submission, tables, uploads
-from ridgelab_store.submission import Key
+from ridgelab_store.idempotency import Key
 
 
 def add(store, user, rows=20, key=None):
@@ -44,7 +44,7 @@ def test_the_quota_counts_data_sets(store, ada):
 def test_what_a_crash_left_is_unseen_and_then_swept(store, ada):
     dataset_id = add(store, ada)
     store(lambda connection: connection.execute(update(tables.datasets).values(partial_until=1)))
-    assert store(datasets.page, ada, 9) == []
+    assert store(datasets.page, ada, 9).rows == []
     # A job that was checked just before its data set went.
     entry = store.entry(target={"dataset": dataset_id, "inputs": ["x"], "outputs": ["y"]}, domain=None)
     with pytest.raises(Refusal, match="has been deleted"):

@@ -10,7 +10,7 @@ from support.servers import program
 from ridgelab_schemas.problem import Refusal
 from ridgelab_store import batches, changes, datasets, jobs, states, status, tables, upkeep, users
 from ridgelab_store.database import Database
-from ridgelab_store.submission import Key
+from ridgelab_store.idempotency import Key
 
 
 def test_the_migrations_build_the_declared_tables(store):
@@ -67,9 +67,9 @@ def test_labels_of_any_length_and_content_filter_exactly(store, ada):
     long = "".join(map(chr, range(0x20000, 0x20000 + 1000)))
     both = store.submit(ada, labels={"a": long, "b": "%'; --"})
     one = store.submit(ada, labels={"a": long})
-    assert [row.id for row in store(jobs.page, ada, 9, label=[f"a={long}"])] == [one, both]
-    assert [row.id for row in store(jobs.page, ada, 9, label=[f"a={long}", "b=%'; --"])] == [both]
-    assert not store(jobs.page, ada, 9, label=["b=%"])
+    assert [row.id for row in store(jobs.page, ada, 9, label=[f"a={long}"]).rows] == [one, both]
+    assert [row.id for row in store(jobs.page, ada, 9, label=[f"a={long}", "b=%'; --"]).rows] == [both]
+    assert not store(jobs.page, ada, 9, label=["b=%"]).rows
 
 
 @pytest.mark.parametrize("find", [jobs.find, batches.find, datasets.find])
@@ -103,7 +103,7 @@ def test_pruning_takes_old_final_jobs_and_their_empty_batches(store, ada, bob):
     assert [group[:3] for group in store(upkeep.preview, which)] == [("ada", "cancelled", 250)]
     changes.delete_final(store.database, which)
     assert [user.jobs.total for user in store(status.usage)] == [1, 250]
-    assert not store(batches.page, ada, 9)
+    assert not store(batches.page, ada, 9).rows
 
 
 def test_a_backup_restores(store, ada, tmp_path, request):

@@ -42,13 +42,13 @@ def test_a_database_of_release_0_1_0_opens_whole(database_url):
     with database.write() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
         ada = users.authenticate(connection, users.add(connection, "ada", admin=True))
-        found = [Job.model_validate_json(text) for text in jobs.as_json(connection, jobs.page(connection, ada, 9))]
-        [row] = jobs.page(connection, ada, 9, label=["study=old"])
+        found = [Job.model_validate_json(text) for text in jobs.as_json(connection, jobs.page(connection, ada, 9).rows)]
+        [row] = jobs.page(connection, ada, 9, label=["study=old"]).rows
         stored = {
             name: artifacts.read(connection, row.number, name) for name in artifacts.sizes(connection, row.number)
         }
         assert attempts.claim(connection, Worker("new", "cpu", "general", 2**40), 60).id == found[0].id
-        assert datasets.page(connection, ada, 9) == []
+        assert datasets.page(connection, ada, 9).rows == []
     database.engine.dispose()
     assert [job.state for job in found] == ["queued", "failed", "succeeded", "succeeded"]
     first = found[-1]

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 from sqlalchemy import Connection
 
 from ridgelab_schemas.dataset import DatasetTarget
-from ridgelab_store import attempts, datasets, fair_share, jobs, states
+from ridgelab_store import attempts, datasets, fair_share, jobs
 from ridgelab_store.attempts import Claim, Report
 from ridgelab_store.database import OUTAGES, Database
 from ridgelab_store.settings import Settings
@@ -57,6 +57,7 @@ class Attempt:
     def __post_init__(self) -> None:
         self._report = Report()
         self._began = time.monotonic()
+        self._next_tick = _TICK_SECONDS
         self._warned = False
 
     @property
@@ -82,7 +83,6 @@ class Attempt:
         used = {index: column for index, column in enumerate(dataset.columns) if column.name in names}
         order.shipment = Shipment(rows=dataset.rows, columns=list(used.values()))
         self.runner.send(order)
-        next_tick = _TICK_SECONDS
         for index, part in product(used, range(len(datasets.chunk_starts(dataset.rows)))):
             try:
                 with self.database.read() as connection:
@@ -93,17 +93,14 @@ class Attempt:
                 # Only a data set without unfinished jobs can be deleted.
                 return _TAKEN_AWAY
             self.runner.send_bytes(content)
-            if self._elapsed >= next_tick:
-                if ending := self._tick():
-                    return ending
-                next_tick = self._elapsed + _TICK_SECONDS
+            if ending := self._tick():
+                return ending
         return None
 
     def _follow(self) -> Ending:
         deadline = self.claim.time_limit - self.claim.device_seconds
-        next_tick = _TICK_SECONDS
         while True:
-            if ending := self._listen(min(next_tick, deadline) - self._elapsed):
+            if ending := self._listen(min(self._next_tick, deadline) - self._elapsed):
                 return ending
             if self._elapsed >= deadline:
                 return _TIMED_OUT
@@ -111,10 +108,8 @@ class Attempt:
                 return _SHUT_DOWN
             if self.worker.lane == "short" and self._elapsed > _SHORT_LANE_PATIENCE * self.settings.short_job_seconds:
                 return _OVERRAN
-            if self._elapsed >= next_tick:
-                if ending := self._tick():
-                    return ending
-                next_tick = self._elapsed + _TICK_SECONDS
+            if ending := self._tick():
+                return ending
 
     def _listen(self, timeout: float) -> Ending | None:
         match self.runner.receive(timeout):
@@ -128,7 +123,7 @@ class Attempt:
             case Failure(code=code, detail=detail, trace=trace):
                 if trace:
                     log.error("a bug failed the job", extra={"job": self.claim.id, "trace": trace})
-                return Ending(f"failed: {code}", lambda c, held: states.fail(c, held.number, code, detail), False)
+                return Ending(f"failed: {code}", partial(attempts.fail, code=code, detail=detail), kills_runner=False)
             case Fault() if self.stopping.is_set():
                 # A shutdown ends the thread that made the runner, and the runner with it. That is not the job's doing.
                 return _SHUT_DOWN
@@ -137,18 +132,22 @@ class Attempt:
         return None
 
     def _tick(self) -> Ending | None:
+        """Store the news and renew the lease, if that is due."""
+        if self._elapsed < self._next_tick:
+            return None
         # Only just after a stage does putting the job back waste next to nothing.
         may_yield = self._report.result and self._elapsed > self.settings.turn_seconds
         self._report.device_seconds = self.claim.device_seconds + self._elapsed
         try:
             with self.database.write() as connection:
-                if not attempts.record(connection, self.claim, self._report, self.settings.lease_seconds):
+                if not self._record(connection, self._report):
                     return _TAKEN_AWAY
                 if may_yield and fair_share.is_turn_over(connection, self.worker, self.claim.user_id):
                     return _YIELDED
             self._report = Report()
         except OUTAGES as error:
             self._ride_out(error)
+        self._next_tick = self._elapsed + _TICK_SECONDS
         return None
 
     def _conclude(self, ending: Ending) -> list[str]:
@@ -156,9 +155,7 @@ class Attempt:
         while True:
             try:
                 with self.database.write() as connection:
-                    if ending.write and attempts.record(
-                        connection, self.claim, self._report, self.settings.lease_seconds
-                    ):
+                    if ending.write and self._record(connection, self._report):
                         ending.write(connection, self.claim)
                     else:
                         ending = _TAKEN_AWAY
@@ -178,4 +175,7 @@ class Attempt:
             log.warning("cannot store the job; trying again", extra={"job": self.claim.id, "cause": str(error)})
         self._warned = True
         with suppress(*OUTAGES), self.database.write() as connection:
-            attempts.record(connection, self.claim, Report(self._report.device_seconds), self.settings.lease_seconds)
+            self._record(connection, Report(self._report.device_seconds))
+
+    def _record(self, connection: Connection, report: Report) -> bool:
+        return attempts.record(connection, self.claim, report, self.settings.lease_seconds)

@@ -3,7 +3,7 @@
 from contextlib import nullcontext, suppress
 from typing import Annotated, Any, get_args
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, RootModel
 from pydantic_core import from_json
 from sqlalchemy import Connection
@@ -15,8 +15,7 @@ from ridgelab_schemas.naming import domain_name
 from ridgelab_schemas.problem import Refusal
 from ridgelab_service import examples
 from ridgelab_service.backend import Caller, Shared
-from ridgelab_service.bodies import Body, BodyReader
-from ridgelab_service.intake import MAX_BATCH_MEGABYTES
+from ridgelab_service.bodies import JsonBody
 from ridgelab_service.job_parts import read_mesh
 from ridgelab_service.pages import form
 from ridgelab_service.pages.rendering import render
@@ -66,7 +65,7 @@ def view_form(backend: Shared, user: Caller, query: Annotated[_Start, Query()]) 
             body = {"target": {"dataset": query.dataset}} if query.dataset else _EXAMPLES.get(query.example, _BLANK)
         request = body.get("base", body)
         target = request["target"]
-        own = {row.id: datasets.document(row) for row in datasets.page(connection, user, _LISTED_DATASETS)}
+        own = {row.id: datasets.document(row) for row in datasets.page(connection, user, _LISTED_DATASETS).rows}
         if chosen := target.get("dataset"):
             # An earlier job's data set may have been deleted since. The form then asks for another.
             with suppress(Refusal) if query.job else nullcontext():
@@ -86,7 +85,7 @@ def view_form(backend: Shared, user: Caller, query: Annotated[_Start, Query()]) 
 
 
 @router.post("/new")
-def read_form(body: Annotated[Body, Depends(BodyReader(MAX_BATCH_MEGABYTES))]) -> Response:
+def read_form(body: JsonBody) -> Response:
     """The request that the form's fields stand for. Nothing is queued."""
     return json_reply(form.request_from(body.parse(RootModel[list[tuple[str, str]]]).root))
 

@@ -1,27 +1,25 @@
 """The HTML that the script fetches for each address. Figures and tables for papers come from the API's own routes."""
 
 import math
-from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, Field
-from pydantic_core import from_json
-from sqlalchemy import Connection, Row
 
 from ridgelab_schemas import naming
 from ridgelab_schemas.batch import MAX_JOBS
 from ridgelab_schemas.figures import NORM_KINDS, figures_of, input_count, is_piecewise_linear
 from ridgelab_schemas.gallery import GalleryTarget
-from ridgelab_schemas.job import UNFINISHED, State
+from ridgelab_schemas.job import State
 from ridgelab_schemas.problem import Refusal
 from ridgelab_schemas.result import Result
 from ridgelab_service.backend import Caller, Shared, require_admin
 from ridgelab_service.pages import repeat
 from ridgelab_service.pages.rendering import render
 from ridgelab_service.routes.server import VERSION, get_status
+from ridgelab_service.submission import continuation_refusal
 from ridgelab_store import artifacts, batches, datasets, jobs, members
-from ridgelab_store.artifact_names import CHECKPOINT, certificate_name
+from ridgelab_store.artifact_names import certificate_name
 
 router = APIRouter(prefix="/view")
 
@@ -40,27 +38,19 @@ class _Place(BaseModel):
 Place = Annotated[_Place, Query()]
 
 
-def _next(rows: Sequence[Row[*tuple[Any, ...]]]) -> int | None:
-    return rows[_ROWS - 1].number if len(rows) > _ROWS else None
-
-
-def _documents(connection: Connection, rows: Sequence[jobs.JobRow]) -> list[jobs.Document]:
-    return [from_json(text) for text in jobs.as_json(connection, rows)]
-
-
 @router.get("/")
 def view_jobs(backend: Shared, user: Caller, query: Place) -> Response:
     with backend.database.read() as connection:
-        rows = jobs.page(connection, user, _ROWS + 1, query.cursor, query.state)
-        shown = _documents(connection, rows[:_ROWS])
-    return render("jobs", user=user, query=query, jobs=shown, next=_next(rows))
+        page = jobs.page(connection, user, _ROWS, query.cursor, query.state)
+        shown = jobs.documents(connection, page.rows)
+    return render("jobs", user=user, query=query, jobs=shown, next=page.next)
 
 
 @router.get("/jobs/{job_id}")
 def view_job(backend: Shared, user: Caller, job_id: str) -> Response:
     with backend.database.read() as connection:
         row = jobs.find(connection, user, job_id)
-        [job] = _documents(connection, [row])
+        [job] = jobs.documents(connection, [row])
         stored = artifacts.sizes(connection, row.number)
     request = job["request"]
     inputs = input_count(request)
@@ -74,7 +64,7 @@ def view_job(backend: Shared, user: Caller, job_id: str) -> Response:
         certificates=[kind for kind in NORM_KINDS if certificate_name(kind) in stored],
         exports=_EXPORTS,
         has_nodes=is_piecewise_linear(request, 1),
-        continuable=job["state"] not in UNFINISHED and CHECKPOINT in stored and request.get("width"),
+        continuable=continuation_refusal(job, stored) is None,
         repeat=repeat.commands(job["id"], request),
     )
 
@@ -82,13 +72,13 @@ def view_job(backend: Shared, user: Caller, job_id: str) -> Response:
 @router.get("/batches")
 def view_batches(backend: Shared, user: Caller, query: Place) -> Response:
     with backend.database.read() as connection:
-        rows = batches.page(connection, user, _ROWS + 1, query.cursor)
+        page = batches.page(connection, user, _ROWS, query.cursor)
         shown = [
             (batches.describe(connection, row), ends[0], naming.varying([naming.settings(end) for end in ends]))
-            for row in rows[:_ROWS]
+            for row in page.rows
             if (ends := members.outermost_requests(connection, row))
         ]
-    return render("batches", user=user, query=query, batches=shown, next=_next(rows))
+    return render("batches", user=user, query=query, batches=shown, next=page.next)
 
 
 @router.get("/batches/{batch_id}")
@@ -99,7 +89,8 @@ def view_batch(backend: Shared, user: Caller, batch_id: str, query: Place) -> Re
         if not (ends := members.outermost_requests(connection, row)):
             raise Refusal("not_found", "This batch has just been deleted.")
         batch = batches.describe(connection, row)
-        shown = _documents(connection, members.page(connection, row, query.state, (query.page - 1) * _ROWS, _ROWS))
+        rows = members.page(connection, row, query.state, (query.page - 1) * _ROWS, _ROWS)
+        shown = jobs.documents(connection, rows)
     settings = {job["id"]: naming.settings(job["request"]) for job in shown}
     return render(
         "batch",
@@ -116,10 +107,9 @@ def view_batch(backend: Shared, user: Caller, batch_id: str, query: Place) -> Re
 @router.get("/datasets")
 def view_datasets(backend: Shared, user: Caller, query: Place) -> Response:
     with backend.database.read() as connection:
-        rows = datasets.page(connection, user, _ROWS + 1, query.cursor)
-    return render(
-        "datasets", user=user, query=query, datasets=[*map(datasets.document, rows[:_ROWS])], next=_next(rows)
-    )
+        page = datasets.page(connection, user, _ROWS, query.cursor)
+    shown = [datasets.document(row) for row in page.rows]
+    return render("datasets", user=user, query=query, datasets=shown, next=page.next)
 
 
 @router.get("/datasets/{dataset_id}")

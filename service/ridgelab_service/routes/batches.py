@@ -1,16 +1,15 @@
 """Submitting, reading and changing batches."""
 
 from functools import partial
-from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Response
 
 from ridgelab_schemas.batch import Batch, BatchPage, BatchRequest, Plan
 from ridgelab_schemas.job import State
 from ridgelab_service import examples, submission
 from ridgelab_service.backend import Backend, Caller, Shared
-from ridgelab_service.bodies import Body, BodyReader, documented
-from ridgelab_service.intake import MAX_BATCH_MEGABYTES, Intake
+from ridgelab_service.bodies import JsonBody, documented
+from ridgelab_service.intake import Intake
 from ridgelab_service.queries import PageQuery, RetryQuery, SubmissionQuery, WaitQuery
 from ridgelab_service.replies import json_reply
 from ridgelab_store import batches, changes
@@ -18,8 +17,6 @@ from ridgelab_store.tables import jobs
 from ridgelab_store.users import User
 
 router = APIRouter(prefix="/v1/batches", tags=["batches"])
-
-BatchBody = Annotated[Body, Depends(BodyReader(MAX_BATCH_MEGABYTES))]
 
 
 def _read(backend: Backend, user: User, batch_id: str) -> Batch:
@@ -34,7 +31,7 @@ def _read(backend: Backend, user: User, batch_id: str) -> Batch:
     responses={200: {"model": Plan, "description": "A dry run"}},
     openapi_extra=documented(BatchRequest, examples.BATCHES),
 )
-def submit_batch(backend: Shared, user: Caller, query: SubmissionQuery, body: BatchBody) -> Response:
+def submit_batch(backend: Shared, user: Caller, query: SubmissionQuery, body: JsonBody) -> Response:
     """All of the jobs are queued, or none. A refusal names every bad job by its `index`."""
     if query.dry_run:
         return json_reply(Intake(backend, user).check_batch(body.parse(BatchRequest)).plan())
@@ -45,9 +42,8 @@ def submit_batch(backend: Shared, user: Caller, query: SubmissionQuery, body: Ba
 @router.get("")
 def list_batches(backend: Shared, user: Caller, query: PageQuery) -> BatchPage:
     with backend.database.read() as connection:
-        rows = batches.page(connection, user, query.limit + 1, query.cursor)
-        items = [batches.describe(connection, row) for row in rows[: query.limit]]
-    return BatchPage(items=items, next=str(rows[-2].number) if len(rows) > query.limit else None)
+        page = batches.page(connection, user, query.limit, query.cursor)
+        return BatchPage(items=[batches.describe(connection, row) for row in page.rows], next=page.next)
 
 
 @router.get("/{batch_id}")

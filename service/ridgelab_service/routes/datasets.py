@@ -12,7 +12,7 @@ from ridgelab_schemas.model import Model
 from ridgelab_service.backend import Backend, Caller, Shared
 from ridgelab_service.bodies import Upload, receive_upload
 from ridgelab_service.queries import PageQuery
-from ridgelab_store import datasets, submission, tables, uploads
+from ridgelab_store import datasets, idempotency, tables, uploads
 from ridgelab_store.users import User
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
@@ -38,7 +38,7 @@ def _store(backend: Backend, user: User, upload: Upload, options: _Options) -> D
     from ridgelab_service.reading import read_table
 
     with backend.database.read() as connection:
-        dataset_id = submission.earlier(connection, tables.datasets, user.id, upload.key)
+        dataset_id = idempotency.earlier(connection, tables.datasets, user.id, upload.key)
     if dataset_id is None:
         table = read_table(upload.path, options.decimal)
         dataset_id = uploads.add(backend.database, backend.settings, user.id, options.name, *table, upload.key)
@@ -63,9 +63,8 @@ async def upload_dataset(
 @router.get("")
 def list_datasets(backend: Shared, user: Caller, query: PageQuery) -> DatasetPage:
     with backend.database.read() as connection:
-        rows = datasets.page(connection, user, query.limit + 1, query.cursor)
-    items = [datasets.document(row) for row in rows[: query.limit]]
-    return DatasetPage(items=items, next=str(rows[-2].number) if len(rows) > query.limit else None)
+        page = datasets.page(connection, user, query.limit, query.cursor)
+    return DatasetPage(items=[datasets.document(row) for row in page.rows], next=page.next)
 
 
 @router.get("/{dataset_id}")

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Response
 from ridgelab_schemas.evaluation import Evaluation, Nodes, Points
 from ridgelab_schemas.network import ExportForm
 from ridgelab_service.backend import Caller, Shared
-from ridgelab_service.bodies import Body, BodyReader, documented
+from ridgelab_service.bodies import JsonBody, documented
 from ridgelab_service.job_parts import read_mesh, read_network
 from ridgelab_service.offloading import Offloader
 from ridgelab_service.queries import WidthQuery
@@ -54,7 +54,7 @@ Chosen = Annotated[_Chosen, Depends()]
 
 
 @router.post("/evaluate", response_model=Evaluation, openapi_extra=documented(Points, _EXAMPLES))
-async def evaluate_network(network: Chosen, body: Annotated[Body, Depends(BodyReader(megabytes=32))]) -> Response:
+async def evaluate_network(network: Chosen, body: JsonBody) -> Response:
     """The network's values at your points, and which of them lie outside the domain."""
     return Response(await network.compute(StoredNetwork.evaluate, body), media_type="application/json")
 

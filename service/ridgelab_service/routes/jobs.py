@@ -1,17 +1,16 @@
 """Submitting, reading and changing jobs."""
 
+import json
 from functools import partial
-from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response
-from pydantic_core import from_json
+from fastapi import APIRouter, Response
 
 from ridgelab_schemas.batch import Plan
 from ridgelab_schemas.job import UNFINISHED, Continuation, Job, JobPage
 from ridgelab_schemas.request import JobRequest
 from ridgelab_service import examples, submission
 from ridgelab_service.backend import Backend, Caller, Shared
-from ridgelab_service.bodies import Body, BodyReader, documented
+from ridgelab_service.bodies import JsonBody, documented
 from ridgelab_service.intake import Intake
 from ridgelab_service.queries import JobFilterQuery, SubmissionQuery, WaitQuery
 from ridgelab_service.replies import json_reply
@@ -20,13 +19,10 @@ from ridgelab_store.users import User
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
-JobBody = Annotated[Body, Depends(BodyReader(megabytes=32))]
-
 
 def read_job(backend: Backend, user: User, job_id: str) -> jobs.Document:
     with backend.database.read() as connection:
-        [text] = jobs.as_json(connection, [jobs.find(connection, user, job_id)])
-    job: jobs.Document = from_json(text)
+        [job] = jobs.documents(connection, [jobs.find(connection, user, job_id)])
     return job
 
 
@@ -41,7 +37,7 @@ def _created(backend: Backend, user: User, job_id: str) -> Response:
     responses={200: {"model": Plan, "description": "A dry run"}},
     openapi_extra=documented(JobRequest, examples.JOBS),
 )
-def submit_job(backend: Shared, user: Caller, query: SubmissionQuery, body: JobBody) -> Response:
+def submit_job(backend: Shared, user: Caller, query: SubmissionQuery, body: JsonBody) -> Response:
     """Once this answers 201, the job is on disk and will reach a final state."""
     if query.dry_run:
         return json_reply(Intake(backend, user).check_job(body.value).plan())
@@ -51,10 +47,9 @@ def submit_job(backend: Shared, user: Caller, query: SubmissionQuery, body: JobB
 @router.get("", response_model=JobPage)
 def list_jobs(backend: Shared, user: Caller, query: JobFilterQuery) -> Response:
     with backend.database.read() as connection:
-        rows = jobs.page(connection, user, query.limit + 1, query.cursor, query.state, query.batch, query.label)
-        items = ",".join(jobs.as_json(connection, rows[: query.limit]))
-    cursor = f'"{rows[-2].number}"' if len(rows) > query.limit else "null"
-    return Response(f'{{"items":[{items}],"next":{cursor}}}', media_type="application/json")
+        page = jobs.page(connection, user, query.limit, query.cursor, query.state, query.batch, query.label)
+        items = ",".join(jobs.as_json(connection, page.rows))
+    return Response(f'{{"items":[{items}],"next":{json.dumps(page.next)}}}', media_type="application/json")
 
 
 @router.get("/{job_id}", response_model=Job)
@@ -89,7 +84,7 @@ def retry_job(backend: Shared, user: Caller, job_id: str) -> Response:
     response_model=Job,
     openapi_extra=documented(Continuation, examples.CONTINUATIONS),
 )
-def continue_job(backend: Shared, user: Caller, job_id: str, body: JobBody) -> Response:
+def continue_job(backend: Shared, user: Caller, job_id: str, body: JsonBody) -> Response:
     """A new job that goes on from this one's last stage to a larger width."""
     return _created(backend, user, submission.continue_job(backend, user, body, job_id))
 
