@@ -22,6 +22,8 @@ def domain_from_options(
     if kind == "gallery":
         own = GALLERY[target].domain
         if not box and radius is None:
+            if dim == own.dim and not center:
+                return None
             radius, box = (own.ball.radius, []) if own.ball else (None, ["{},{}".format(*own.bounds[0])])
         dim = dim or (None if center or len(box) > 1 else own.dim)
     if radius is not None:

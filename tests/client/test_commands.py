@@ -93,6 +93,11 @@ def test_domains_from_options(formula, box, radius, center, dim, domain):
     assert domain_from_options(formula, "formula", box, radius, center, dim) == domain
 
 
+def test_a_gallery_target_keeps_its_own_domain_in_its_own_dimension():
+    assert domain_from_options("borehole", "gallery", [], None, None, 8) is None
+    assert domain_from_options("gaussian", "gallery", [], None, None, 3) == {"box": [[-1, 1]] * 3}
+
+
 @pytest.mark.parametrize(("formula", "box"), [("sum(xi)", []), ("x", ["0,0,5"]), ("x", ["0 1"]), ("x", ["0,x"])])
 def test_doubtful_domains_are_refused(formula, box):
     with pytest.raises(BadParameter):
