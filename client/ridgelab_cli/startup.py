@@ -14,4 +14,4 @@ def skip_needless_work() -> None:
     from ridgelab_schemas.model import Model
 
     # The schemas are not loaded yet, and inherit this. A command uses few of them, and only OpenAPI shows docstrings.
-    Model.model_config.update(defer_build=True, use_attribute_docstrings=False)
+    Model.model_config |= {"defer_build": True, "use_attribute_docstrings": False}

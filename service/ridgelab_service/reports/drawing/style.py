@@ -66,11 +66,8 @@ _SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "ridgelab",
 }
-_WRITERS: dict[str, Callable[[Figure, io.BytesIO], None]] = {
-    "svg": lambda figure, file: FigureCanvasSVG(figure).print_svg(file, metadata={"Date": None}),
-    "pdf": lambda figure, file: FigureCanvasPdf(figure).print_pdf(file, metadata={"CreationDate": None}),
-    "png": lambda figure, file: FigureCanvasAgg(figure).print_png(file),
-}
+_CANVASES = {"svg": FigureCanvasSVG, "pdf": FigureCanvasPdf, "png": FigureCanvasAgg}
+_UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
 def rendered(draw: Callable[[], Figure], form: str) -> bytes:
@@ -84,7 +81,7 @@ def rendered(draw: Callable[[], Figure], form: str) -> bytes:
         matplotlib.rcParams["font.family"] = ["sans-serif", *(name for name in _CJK_FONTS if name in installed)]
         file = io.BytesIO()
         # Not `savefig`, which draws everything twice: once for the layout, and once for the file.
-        _WRITERS[form](draw(), file)
+        getattr(_CANVASES[form](draw()), f"print_{form}")(file, metadata=_UNDATED[form])
     return file.getvalue()
 
 
