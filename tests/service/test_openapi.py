@@ -34,30 +34,49 @@ def test_every_example_runs_and_has_a_page(live):
         assert f"{job['result']['error']:.3e}" in live.get(f"/view/jobs/{job['id']}").text
 
 
-def test_schemathesis_finds_no_server_error(tmp_path):
-    with Lab(tmp_path, workers=0) as lab, lab.client() as admin:
-        batch = admin.sweep([SINE]).cancel()
-        # Real ids, so that requests get past the 404; no waiting, since nothing runs here.
-        dataset = lab.http(lab.admin_token).post("/v1/datasets", content="x,y\n1,2").json()["id"]
-        ids = {"job_id": batch.jobs()[0].id, "batch_id": batch.id, "dataset_id": dataset}
-        config = '[parameters]\n"query.wait" = 0\n' + "".join(f'"path.{name}" = "{ids[name]}"\n' for name in ids)
+def fuzzing_settings(http):
+    """Real ids, so that requests get past the 404."""
+
+    def cancelled(collection, body):
+        name = http.post(f"/v1/{collection}", json=body).json()["id"]
+        return http.post(f"/v1/{collection}/{name}/cancel").json()["id"]
+
+    def new_ids():
+        dataset = http.post("/v1/datasets", content="x,y\n1,2").json()["id"]
+        ids = {"job": cancelled("jobs", SINE), "batch": cancelled("batches", {"jobs": [SINE]}), "dataset": dataset}
+        return ", ".join(f'"path.{kind}_id" = "{name}"' for kind, name in ids.items())
+
+    return f"""
+        generation.max-examples = 30
+        # Every method that a route lacks goes to the same handler.
+        phases.coverage.unexpected-methods = ["PATCH"]
+        # No waiting, since nothing runs here.
+        parameters = {{ "query.wait" = 0, {new_ids()} }}
+
+        # These get their own, so that no route loses its subject, and no stream waits for a job that was retried.
+        [[operations]]
+        include-operation-id-regex = "^delete"
+        parameters = {{ {new_ids()} }}
+
+        [[operations]]
+        include-operation-id-regex = "^stream"
+        parameters = {{ {new_ids()} }}
+        generation.max-examples = 3
+
         # These take a few parameters, which the coverage phase tries at their edges.
-        config += '[[operations]]\ninclude-method = "GET"\ngeneration.max-examples = 3\n'
-        (tmp_path / "schemathesis.toml").write_text("generation.max-examples = 30\n" + config)
+        [[operations]]
+        include-method = "GET"
+        generation.max-examples = 3
+    """
+
+
+def test_schemathesis_finds_no_server_error(tmp_path):
+    with Lab(tmp_path, workers=0) as lab, lab.http(lab.admin_token) as admin:
+        (tmp_path / "schemathesis.toml").write_text(fuzzing_settings(admin))
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{lab.url}/openapi.json", "--seed=1"]
         command += [f"--header=Authorization: Bearer {lab.admin_token}"]
         command += ["--checks=not_a_server_error,response_schema_conformance,content_type_conformance"]
         command += ["--phases=examples,coverage,fuzzing"]
-        for selection in ("--exclude-operation-id-regex=^(delete|stream)", "--include-operation-id-regex=^delete"):
-            run = subprocess.run([*command, selection], cwd=tmp_path, capture_output=True, text=True)
-            assert run.returncode == 0, run.stdout[-6000:] + run.stderr
-        stream = admin.submit(SINE).cancel()
-        (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.job_id" = "{stream.id}"')
-        run = subprocess.run(
-            [*command, "--include-operation-id-regex=^stream", "--max-examples=3"],
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-        )
+        run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=280)
         assert run.returncode == 0, run.stdout[-6000:] + run.stderr
         assert not [record for record in lab.records() if record["level"] == "ERROR"]

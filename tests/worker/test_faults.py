@@ -12,7 +12,12 @@ from support.lab import SINE, Lab
 from support.servers import program, until
 
 JOBS = 500
-KINDS = [SINE | {"target": {"formula": f"sin({n + 1}*x)"}, "width": 1 + n % 2, "seed": n} for n in range(25)]
+# Half the work of the default method, for the same writes. Its result hangs on the seed, and so shows any leaked state.
+CHEAP = {"method": "random_features", "effort": "quick"}
+KINDS = [
+    SINE | {"target": {"formula": f"sin({n + 1}*x)"}, "width": 1 + n % 2, "seed": n} | (CHEAP if n % 5 else {})
+    for n in range(25)
+]
 
 
 def outcome(job):
@@ -78,6 +83,7 @@ def test_every_accepted_job_ends_once_with_the_result_that_it_gives_alone(databa
     with Lab(tmp_path, workers=2, lease_seconds=3, short_lane=False, **settings) as lab:
         storm = Storm(lab, hold)
         alone = [outcome(storm.admin.fit(kind)) for kind in KINDS]
+        assert len({network.model_dump_json() for _, _, network in alone}) == len(KINDS)
 
         def stop_database():
             """For longer than a lease. SQLite has no server, so its outage is a lock that nobody can get."""
