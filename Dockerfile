@@ -5,6 +5,8 @@ ENV RIDGELAB_HOME=/var/lib/ridgelab PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/src/const
 COPY constraints.txt /src/
 
 FROM base AS service
+# For Chinese, Japanese and Korean names in figures.
+RUN apt-get update && apt-get install --yes --no-install-recommends fonts-wqy-microhei && rm -rf /var/lib/apt/lists/*
 COPY . /src
 RUN pip install "/src[service]"
 USER ridgelab

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import StringConstraints
 
 from ridgelab_schemas.dataset import Dataset, DatasetPage, DecimalMark
-from ridgelab_schemas.model import Model
+from ridgelab_schemas.model import NO_NUL, Model
 from ridgelab_service.backend import Backend, Caller, Shared
 from ridgelab_service.bodies import Upload, receive_upload
 from ridgelab_service.queries import PageQuery
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 class _Options(Model):
-    name: Annotated[str, StringConstraints(max_length=255, pattern=r"^[^\x00]*$")] | None = None
+    name: Annotated[str, StringConstraints(max_length=255, pattern=NO_NUL)] | None = None
     """To tell your data sets apart, such as the file's name."""
     decimal: DecimalMark | None = None
     """Needed only where the cells do not settle it."""
