@@ -46,7 +46,10 @@ def _dump(url: URL, path: Path) -> None:
     password = {"PGPASSWORD": url.password} if url.password else {}
     address = URL.create("postgresql", url.username, None, url.host, url.port, url.database, url.query)
     command = ["pg_dump", "--format=custom", f"--file={path}", f"--dbname={address.render_as_string()}"]
-    subprocess.run(command, env=os.environ | password, check=True)
+    run = subprocess.run(command, env=os.environ | password, stderr=subprocess.PIPE, text=True)
+    if run.returncode:
+        remedy = "It must be as new as the server, and able to read the database."
+        raise Refusal("backup_failed", f"pg_dump failed, and nothing was written. {remedy}\n{run.stderr.strip()}")
 
 
 def old_jobs(connection: Connection, seconds: float, user: str | None, state: str | None) -> ColumnElement[bool]:

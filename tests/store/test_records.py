@@ -118,3 +118,9 @@ def test_a_backup_restores(store, ada, tmp_path, request):
         subprocess.run([program("pg_restore"), f"--dbname={url}", file], check=True)
     with Database(url).read() as connection:
         assert jobs.find(connection, ada, job_id).state == "queued"
+
+
+def test_a_dump_that_fails_says_why_and_leaves_no_file(postgres, tmp_path):
+    with pytest.raises(Refusal, match=r"(?s)pg_dump failed.*does not exist"):
+        upkeep.backup(Database(f"{postgres.new_database()}_gone"), tmp_path / "backup")
+    assert not list(tmp_path.iterdir())
