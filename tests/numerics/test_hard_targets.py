@@ -130,6 +130,7 @@ def test_a_patch_written_as_a_product_counts_as_error(solve, patch, dim, size):
     ("layers", "size"),
     [
         ("1e-4*exp(-((x-.3)/1e-5)^2)", math.sqrt(2e-3 * math.sqrt(math.pi / 2))),
+        ("1e-7*exp(-((y-.3)/1e-6)^2)", math.sqrt(2e-8 * math.sqrt(math.pi / 2))),
         ("1e-6*(exp(-(x+1)/1e-6)+exp(-(y+1)/1e-6))", math.sqrt(2e-6)),
     ],
 )
@@ -146,6 +147,7 @@ def test_a_low_layer_on_a_slope_counts_as_error(make_request, layers, size):
     [
         ("y+1e-4*exp(-((x+0.01*y-.3)/1e-5)^2)", False),
         ("y+1e-4*exp(-((x+1e-3*sin(5*pi*y)-.3)/1e-5)^2)", False),
+        ("x+y+1e-7*exp(-((y+0.1*x)/1e-6)^2)", False),
         ("y-1e-6*tanh((y+0.1*x)/1e-6)", False),
         ("sqrt((x+y)^2+1e-8)", True),
     ],

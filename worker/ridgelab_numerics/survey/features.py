@@ -21,8 +21,8 @@ from ridgelab_schemas.norm import Norm
 _SAMPLE_POINTS = 2048
 _HILLS = 4
 LEAST_ROUNDING = 2e-14
-# Heuristics. A thinner dip of the slope is a cusp, and plain points see both those and wider ones.
-_THINNEST_LEDGE, _WIDEST_LEDGE = 1e-11, 2e-3
+# Heuristics. A thinner layer is a cusp, and plain points see both those and wider layers.
+_THINNEST_LAYER, _WIDEST_LAYER = 1e-11, 2e-3
 
 
 class Flaw(NamedTuple):
@@ -70,7 +70,10 @@ def survey_target(target: Target, domain: Domain, p: float = 2, subject: str = "
     highest = _finite_sizes(target(domain.to_user(beside(domain, points)))).max()
     scale = float(max(_finite_sizes(values).topk(4).values[-1], 1e-3 * highest)) or 1.0
     heights, slopes = profiles(target, domain, points, scale)
-    widths = heights.peak_width(dips_too=True)
+    widths, bumps = heights.peak_width(dips_too=True), heights.bump_width()
+    # A hilltop is on no hidden bump, but is often beside a jump, which would pass for one.
+    bumps[len(marks.points) :] = torch.inf
+    widths = torch.where(_is_hidden_layer(bumps, widths), bumps, widths)
     peaks = gather_peaks(target, domain, points, crossing, widths)
     cliffs = gather_peaks(target, domain, points, crossing, _cliff_widths(target, domain, points, slopes, widths))
 
@@ -115,11 +118,15 @@ def survey_in_norm(target: Target, domain: Domain, norm: Norm) -> Survey:
     return survey
 
 
+def _is_hidden_layer(widths: Tensor, peak_widths: Tensor) -> Tensor:
+    """Whether a feature needs points of its own, and no peak of the values will get it any."""
+    return (widths > _THINNEST_LAYER) & (widths < _WIDEST_LAYER) & (8 * widths < peak_widths)
+
+
 def _cliff_widths(target: Target, domain: Domain, points: Tensor, slopes: Profile, peak_widths: Tensor) -> Tensor:
     """Of the slope's peaks, and of ledges: a layer that runs against the slope around it makes no peak of any kind."""
     widths, dips = slopes.peak_width(dips_too=False), slopes.peak_width(dips_too=True)
-    is_thin_dip = (dips < widths) & (dips > _THINNEST_LEDGE) & (dips < _WIDEST_LEDGE) & (8 * dips < peak_widths)
-    for index in is_thin_dip.nonzero()[:, 0]:
+    for index in ((dips < widths) & _is_hidden_layer(dips, peak_widths)).nonzero()[:, 0]:
         places = torch.stack([beside(domain, points[index], side * float(dips[index])) for side in (0, 16, -16)])
         inside, ahead, behind = target.with_gradient(domain.to_user(places))[1] * domain.half_sides
         # The slope also dips at a rounded kink, but goes on in another direction, which plain points do see.

@@ -44,6 +44,14 @@ class Profile:
         height = inner.amax(1, keepdim=True) - self.values.amax(2)
         if dips_too:
             height = torch.maximum(height, self.values.amin(2) - inner.amin(1, keepdim=True))
+        return self._finest_plateau(height)
+
+    def bump_width(self) -> Tensor:
+        """The same, against the mean of both sides, which takes out a slope that is steeper than the bump."""
+        height = self.at(self.innermost).mean(1, keepdim=True) - self.values.mean(2)
+        return torch.minimum(self._finest_plateau(height), self._finest_plateau(-height))
+
+    def _finest_plateau(self, height: Tensor) -> Tensor:
         unresolved = (height[:, 1:] > _PLATEAU * height[:, :-1]) & (height[:, :-1] > self.noise[:, None])
         return torch.where(unresolved, SCALES[1:], torch.inf).amin(1)
 
