@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,8 +12,9 @@ from scipy.stats import qmc
 
 from ridgelab_numerics.export import user_network
 from ridgelab_numerics.job import fit
+from ridgelab_numerics.measuring import Meter
 from ridgelab_numerics.problem import pose
-from ridgelab_numerics.report import reporting_meter
+from ridgelab_numerics.report import Reporter, reporting_meter
 from ridgelab_numerics.solver.projection import Shallow
 from ridgelab_schemas.events import JobError
 from ridgelab_schemas.request import JobRequest
@@ -155,6 +157,25 @@ def test_a_low_layer_on_a_slope_counts_as_error(make_request, layers, size):
 def test_a_bent_or_slanted_layer_is_out_of_reach_and_a_rounded_kink_is_no_layer(make_request, formula, is_resolved):
     survey = pose(make_request(formula, SQUARE, 1), torch.device("cpu")).survey
     assert (not survey.value_flaw and not survey.gradient_flaw) == is_resolved
+
+
+@pytest.mark.parametrize("dim", [3, 4, 5, 10])
+@pytest.mark.parametrize("formula", ["log(sum(exp(4*xi)))", "sin(sum(xi)/sqrt(d))*sqrt(1+sum(xi^2))"])
+def test_a_smooth_target_has_no_narrow_feature_on_its_boundary(make_request, formula, dim):
+    request = make_request(formula, {"cube": {"dim": dim}}, 1)
+    assert not pose(request, torch.device("cpu")).survey.foci
+
+
+def test_an_error_in_another_norm_that_did_not_settle_is_null(make_request, monkeypatch):
+    problem = pose(make_request("exp(x*y)", SQUARE, 1), torch.device("cpu"))
+    reporter, measured = Reporter(problem), reporting_meter(problem, with_gradients=True).measure(None)
+    l2, h1 = measured.by_order
+    for share, expected, code in ((0.03, h1.value, "error_unsettled"), (0.1, None, "no_h1_error")):
+        doubtful = replace(measured, by_order=[l2, h1._replace(uncertainty=share * h1.value)])
+        monkeypatch.setattr(Meter, "measure", lambda meter, network, doubtful=doubtful: doubtful)
+        result = reporter.result(None, [], "width", 0.0, 0)
+        assert (l2.value, expected) == (result.errors.L2, result.errors.H1)
+        assert codes(result) & {"error_unsettled", "no_h1_error"} == {code}
 
 
 def test_the_borehole_s_boundary_layer_is_in_its_h1_error():

@@ -11,14 +11,15 @@ from ridgelab_numerics.maximum import largest_error
 from ridgelab_numerics.measuring import Measurement, Meter, require_finite
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.quadrature.panels import MAX_PANELS
+from ridgelab_numerics.quadrature.rule import Estimate
 from ridgelab_numerics.rate import convergence_rate
 from ridgelab_schemas.activation_traits import traits_of
 from ridgelab_schemas.dictionary import CustomSpec, ReluSpec
 from ridgelab_schemas.events import JobError
 from ridgelab_schemas.result import Errors, HistoryRow, JobWarning, Provenance, Result, Stopped
 
-_ACCURACY = {"quick": 6e-3, "standard": 4e-3, "thorough": 2e-3}
-_UNSETTLED = 0.02
+_ACCURACY = {"quick": 6e-3, "standard": 5e-3, "thorough": 2e-3}
+_UNSETTLED, _VAGUE = 0.02, 0.05
 _REPORTING_STREAM = 1
 
 
@@ -83,18 +84,19 @@ class Reporter:
     ) -> Result:
         problem, measured = self.problem, self._meter.measure(network)
         error, size = measured.error, measured.target_norm
-        l2, *h1 = measured.by_order
+        gaps = self._gaps | self._vague(measured)
+        known = {norm: estimate.value for norm, estimate in _by_norm(measured).items() if norm not in gaps}
         largest = error.value if problem.request.norm == "Linf" else None
         if largest is None and "Linf" not in self._gaps:
             largest = largest_error(problem, network, measured.worst_points).value
         l1 = network.l1 if network else 0.0
         require_finite(l1, largest or 0.0)
         doubts = [*self._doubts, *self._unseen(measured, largest)]
-        errors = Errors(L2=None if "L2" in self._gaps else l2.value, H1=h1[0].value if h1 else None, Linf=largest)
+        errors = Errors(L2=known.get("L2"), H1=known.get("H1"), Linf=largest)
         width = len(network) if network else 0
         row = HistoryRow(width=width, error=error.value, errors=errors, network_l1=l1, seconds=seconds, bound=bound)
         history = [*(other for other in earlier if other.width < width), row] if network else []
-        warnings = [*doubts, *self._warnings(measured)]
+        warnings = [*doubts, *self._warnings(measured, gaps)]
         rate, rate_warnings = convergence_rate(problem, history, size, _obstacle(measured, stopped, width, doubts))
         return Result(
             width=width,
@@ -124,10 +126,18 @@ class Reporter:
             raise JobError("unresolved_feature", f"{message} Elsewhere the target is 0. Shrink the domain around it.")
         return [JobWarning(code="unresolved_feature", message=f"{message} The other errors may be too low.")]
 
-    def _warnings(self, measured: Measurement) -> list[JobWarning]:
+    def _vague(self, measured: Measurement) -> dict[str, str]:
+        """Errors in other norms than the job's come with no uncertainty, and a large one is itself understated."""
+        return {
+            norm: f"it did not settle on {measured.points:,} points"
+            for norm, estimate in _by_norm(measured).items()
+            if norm not in (self.problem.request.norm, *self._gaps) and _is_unsettled(estimate, measured, _VAGUE)
+        }
+
+    def _warnings(self, measured: Measurement, gaps: dict[str, str]) -> list[JobWarning]:
         warnings = [
             JobWarning(code=f"no_{norm.lower()}_error", message=f"There is no {norm} error: {cause}.")
-            for norm, cause in self._gaps.items()
+            for norm, cause in gaps.items()
         ]
         spec = self.problem.request.dictionary
         if isinstance(spec, CustomSpec) and traits_of(spec.program).is_polynomial:
@@ -139,13 +149,8 @@ class Reporter:
             warnings.append(
                 JobWarning(code="zero_target", message="The target is zero, so there is no relative error.")
             )
-        estimates = dict(zip(("L2", "H1"), measured.by_order, strict=False))
-        for norm, estimate in (estimates | {self.problem.request.norm: measured.error}).items():
-            if (
-                norm not in self._gaps
-                and estimate.uncertainty > _UNSETTLED * estimate.value
-                and measured.error.value > 1e-11 * measured.target_norm
-            ):
+        for norm, estimate in (_by_norm(measured) | {self.problem.request.norm: measured.error}).items():
+            if norm not in gaps and _is_unsettled(estimate, measured, _UNSETTLED):
                 share = estimate.uncertainty / estimate.value if estimate.value else 1.0
                 message = f"The {norm} error did not settle on {measured.points:,} points: ±{share:.0%} or more."
                 warnings.append(JobWarning(code="error_unsettled", message=message))
@@ -154,6 +159,14 @@ class Reporter:
             message = "The target oscillates faster than the quadrature can follow everywhere. See `error_uncertainty`."
             warnings.append(JobWarning(code="unresolved_feature", message=message))
         return warnings
+
+
+def _by_norm(measured: Measurement) -> dict[str, Estimate]:
+    return dict(zip(("L2", "H1"), measured.by_order, strict=False))
+
+
+def _is_unsettled(estimate: Estimate, measured: Measurement, share: float) -> bool:
+    return estimate.uncertainty > share * estimate.value and measured.error.value > 1e-11 * measured.target_norm
 
 
 def _obstacle(measured: Measurement, stopped: Stopped, width: int, doubts: list[JobWarning]) -> str | None:

@@ -14,6 +14,8 @@ _TRUSTED_NOISE = 1e-2
 _FAINTEST = 1e-10
 # Halving the distance to a smooth peak quarters the drop from it. A drop that stays above this share is unresolved.
 _PLATEAU = 0.75
+# Such a parabola is 8 times as deep or more at four times the distance, and 4 to 6 times as deep again at eight times.
+_PLUNGE, _QUADRATIC = 6, 3
 _SPAN = 8
 
 
@@ -53,6 +55,9 @@ class Profile:
 
     def _finest_plateau(self, height: Tensor) -> Tensor:
         unresolved = (height[:, 1:] > _PLATEAU * height[:, :-1]) & (height[:, :-1] > self.noise[:, None])
+        # On the boundary both sides are one, and a smooth a t - b t^2 levels off too, just before it plunges.
+        near, far, farther = height[:, 3:-1], height[:, 1:-3], height[:, :-4]
+        unresolved[:, 3:] &= ~((far < -_PLUNGE * near) & (farther < _QUADRATIC * far))
         return torch.where(unresolved, SCALES[1:], torch.inf).amin(1)
 
     def growth(self) -> tuple[Tensor, Tensor]:
