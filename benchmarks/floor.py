@@ -16,9 +16,9 @@ from ridgelab_numerics.device import default_device, use_all_cores
 from ridgelab_numerics.methods.effort import effort_of
 from ridgelab_numerics.methods.stage import point_count
 from ridgelab_numerics.problem import pose
-from ridgelab_numerics.solver import curvature, factoring, projection
+from ridgelab_numerics.solver import factoring, projection
 from ridgelab_numerics.solver.refinement import Refiner
-from ridgelab_numerics.solver.rows import draw_sample
+from ridgelab_numerics.solver.sample import draw_sample
 from ridgelab_numerics.training import Training
 from ridgelab_schemas.request import JobRequest
 
@@ -43,30 +43,29 @@ def product_rate(dtype: torch.dtype) -> float:
 
 def needed_operations(work, dim: int) -> Counter:
     """By dtype."""
-    counts, gram, cholesky, assess = Counter(), factoring.gram, torch.linalg.cholesky_ex, projection._assess
+    done, gram, cholesky, passes_over = [], factoring.gram, torch.linalg.cholesky_ex, projection.passes_over
 
     def counted(blocks):
         for block in blocks:
-            counts[block.dtype] += block.shape[0] * block.shape[1] * (block.shape[1] + 1)
+            done.append({block.dtype: block.shape[0] * block.shape[1] * (block.shape[1] + 1)})
             yield block
 
     def counting_cholesky(matrix):
-        counts[matrix.dtype] += len(matrix) ** 3 / 3
+        done.append({matrix.dtype: len(matrix) ** 3 / 3})
         return cholesky(matrix)
 
-    def counting_assess(sample, network, factor, lengths, padded, *rest):
+    def counting_passes(sample, neurons, blur):
         # The arguments, the residual and the gradient.
-        counts[padded.dtype] += 2 * len(sample) * len(padded) * (2 * (dim + 1) + 1)
-        return assess(sample, network, factor, lengths, padded, *rest)
+        done.append({neurons.dtype: 2 * len(sample) * len(neurons) * (2 * (dim + 1) + 1)})
+        return passes_over(sample, neurons, blur)
 
     with (
         patch.object(factoring, "gram", lambda blocks: gram(counted(blocks))),
-        patch.object(curvature, "gram", lambda blocks: gram(counted(blocks))),
         patch.object(torch.linalg, "cholesky_ex", counting_cholesky),
-        patch.object(projection, "_assess", counting_assess),
+        patch.object(projection, "passes_over", counting_passes),
     ):
         work()
-    return counts
+    return sum(map(Counter, done), Counter())
 
 
 @torch.inference_mode()

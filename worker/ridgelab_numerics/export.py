@@ -27,8 +27,10 @@ class UserNetwork:
         return len(self.biases)
 
     def partials(self, points: Tensor, order: int) -> Tensor:
-        axes = torch.tensor(partial_axes(points.shape[1], order), dtype=torch.long, device=points.device)
-        levers = self.coefficients[:, None] * self.weights[:, axes].prod(2)
+        levers = self.coefficients[:, None]
+        if order:
+            axes = torch.tensor(partial_axes(points.shape[1], order), device=points.device)
+            levers = levers * self.weights[:, axes].prod(2)
         return ridge_sum(self.problem.dictionary, self.weights, self.biases, levers, points, order)
 
     def breakpoints(self) -> Tensor:

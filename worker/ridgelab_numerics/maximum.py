@@ -9,7 +9,9 @@ from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.quadrature.rule import Estimate
 from ridgelab_numerics.survey.definedness import beside
 
-_STARTS, _MANY_STARTS = 32, 512
+# Heuristics: the starts and iterations of a search.
+_SEARCH, _WIDE_SEARCH = (32, 10), (512, 24)
+_ITERATIONS_ON_A_LINE = 3
 
 
 def largest_error(problem: Problem, network: Approximant | None, worst_points: Tensor) -> Estimate:
@@ -38,7 +40,7 @@ def error_peaks(problem: Problem, network: Approximant | None, worst_points: Ten
     def reciprocal(points: Tensor) -> Tensor:
         return (scale / errors(points.flatten(0, 1), check_rounding=False)).clamp_max(1e300).view(points.shape[:2])
 
-    count = _MANY_STARTS if problem.hides_its_maximum else _STARTS
+    count, iterations = _WIDE_SEARCH if problem.hides_its_maximum else _SEARCH
     worst, special = domain.from_user(worst_points[:count]), problem.survey.landmarks.to(domain.device)
     if domain.dim == 1 and network:
         knots = network.breakpoints()
@@ -49,6 +51,6 @@ def error_peaks(problem: Problem, network: Approximant | None, worst_points: Ten
     )
     starts = errors(points).topk(min(count, len(points)))
     spacing = 0.2 * (len(network) if network else 1) ** (-1 / min(domain.dim, 2))
-    step, iterations = (spacing / 8, 3) if domain.dim == 1 else (spacing, 10 if count == _STARTS else 24)
+    step, iterations = (spacing / 8, _ITERATIONS_ON_A_LINE) if domain.dim == 1 else (spacing, iterations)
     found, _ = approach_zero(reciprocal, domain, points[starts.indices], step, 1e-3 * spacing, iterations)
     return found, torch.maximum(starts.values, errors(found))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -31,7 +32,7 @@ class Problem:
     edges: Tensor | None
     """In one dimension, panels that resolve the target."""
 
-    @property
+    @cached_property
     def norm(self) -> Norm:
         return Norm.named(self.request.norm)
 

@@ -11,7 +11,7 @@ from ridgelab_schemas.formula import Program, derivative
 from ridgelab_schemas.formula.operations import OPERATIONS
 from ridgelab_schemas.norm import partial_axes
 
-_BLOCK_VALUES = 2**24
+_BLOCK_VALUES, _CACHED_ROWS = 2**24, 2**14
 _ULP = 2.0**-52
 
 
@@ -25,14 +25,13 @@ class Target:
         self._block_rows = max(256, _BLOCK_VALUES // len(program.instructions))
 
     def __call__(self, points: Tensor) -> Tensor:
-        blocks = points.split(self._block_rows)
-        return torch.cat([self.trace(block, [self._result])[0] for block in blocks])
+        return torch.cat([self.trace(block, [self._result])[0] for block in self._blocks(points)])
 
     @torch.inference_mode(False)
     def with_gradient(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """Autograd sees neither jumps nor kinks: the survey looks for those."""
         values, gradients = [], []
-        for block in points.split(self._block_rows):
+        for block in self._blocks(points):
             leaf = block.detach().clone().requires_grad_()
             (value,) = self.trace(leaf, [self._result])
             values.append(value.detach())
@@ -70,9 +69,12 @@ class Target:
     def trace(self, points: Tensor, instructions: Collection[int]) -> list[Tensor]:
         """The values of some of the program's instructions."""
         apply = _apply_with_errors() if self._perturbed else _apply
-        variables = (points * (1 + _ULP) if self._perturbed else points).T.contiguous().unbind()
+        variables = [axis.contiguous() for axis in (points * (1 + _ULP) if self._perturbed else points).unbind(1)]
         values = self.program.run(variables, lambda value: points.new_full((), value), apply, set(instructions))
         return [values[index].expand(len(points)) for index in instructions]
+
+    def _blocks(self, points: Tensor) -> tuple[Tensor, ...]:
+        return points.split(min(self._block_rows, _CACHED_ROWS) if points.is_cpu else self._block_rows)  # type: ignore[no-any-return]
 
 
 def gradient_of(values: Tensor, points: Tensor) -> Tensor:

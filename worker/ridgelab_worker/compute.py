@@ -1,5 +1,6 @@
 """The runner process: it keeps torch warm and runs one job after another. Only this file imports the numerics."""
 
+import gc
 import signal
 import sys
 import traceback
@@ -77,6 +78,8 @@ def main(descriptor: int, memory_bytes: int, threads: int) -> None:
     use_all_cores(threads or None)
     cap_memory(device, memory_bytes)
     warm_up(device)
+    # A full collection would walk every object of the libraries, in the middle of some job.
+    gc.freeze()
     with Connection(descriptor) as pipe, suppress(EOFError, ConnectionError):
         pipe.send_bytes(Ready(device=device_name(device)).model_dump_json().encode())
         while True:

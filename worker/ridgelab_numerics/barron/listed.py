@@ -15,7 +15,7 @@ from ridgelab_numerics.barron.problem import Problem
 from ridgelab_numerics.barron.reading.span import exact_combination
 from ridgelab_numerics.dictionaries import Finite
 from ridgelab_numerics.problem import Problem as Fitting
-from ridgelab_numerics.solver.rows import draw_sample
+from ridgelab_numerics.solver.sample import draw_sample
 from ridgelab_schemas.barron import Certificate
 from ridgelab_schemas.sparse import Array
 
@@ -43,7 +43,7 @@ def _from_values(problem: Problem, fitting: Fitting, dictionary: Finite, finding
     """Adds the estimate and the lower bound to `finding`, and gives the coefficients."""
     atoms, in_l2 = dictionary.every_atom(), replace(fitting, request=fitting.request.model_copy(update={"norm": "L2"}))
     [rows] = draw_sample(in_l2, max(2048, _POINTS_PER_ATOM * len(atoms)), atoms, fitting.random(0, 3)).groups
-    matrix, values = rows.atoms(dictionary, atoms).cpu().numpy(), rows.values.cpu().numpy() * fitting.survey.scale
+    matrix, values = dictionary.on_rows(rows, atoms).cpu().numpy(), rows.values.cpu().numpy() * fitting.survey.scale
     lengths = np.linalg.norm(matrix, axis=0) + 1e-300
     left, singular, right = linalg.svd(matrix / lengths, full_matrices=False)
     lengths *= dictionary.heights.cpu().numpy()

@@ -72,14 +72,14 @@ class LegendreBasis:
     ) -> Tensor:
         """The inverse of `values`."""
 
-        def blocks() -> Iterator[Tensor]:
-            parts = (whole.split(self._step(points)) for whole in (points, weights.sqrt(), values))
+        def blocks(rows: tuple[Tensor, ...]) -> Iterator[Tensor]:
+            parts = (whole.split(self._step(points)) for whole in rows)
             for block, roots, wanted in zip(*parts, strict=True):
                 for columns, own in zip(self.columns(block, partials), wanted.chunk(len(partials), 1), strict=True):
                     yield torch.cat([columns, own.T]).mul_(roots).T
 
         size = len(self)
-        factor, _ = factor_columns(blocks, 0.0, precision)
+        factor, _ = factor_columns(blocks, [(points, weights.sqrt(), values)], 0.0, precision)
         return torch.linalg.solve_triangular(factor[:size, :size].T, factor[size:, :size].T, upper=True)  # type: ignore[no-any-return]
 
     def _step(self, points: Tensor) -> int:

@@ -34,10 +34,10 @@ def grow(fit: Regression, count: int, choice: int, random: np.random.Generator) 
 def grow_greedily(fit: Regression, count: int, random: np.random.Generator) -> Regression:
     """The orthogonal greedy algorithm: add the atom with the largest inner product with the residual, and project."""
     for _ in range(count):
-        pool, blocks = _propose(fit, _GREEDY_POOL, random), list(fit.sample.blocks(_GREEDY_POOL))
+        pool, blocks = _propose(fit, _GREEDY_POOL, random), fit.sample.blocks(_GREEDY_POOL)
         residuals = fit.residual.split([len(rows.points) for rows in blocks])
         pairs = zip(blocks, residuals, strict=True)
-        products = torch.stack([rows.atoms(fit.sample.dictionary, pool).T @ residual for rows, residual in pairs])
+        products = torch.stack([fit.sample.dictionary.on_rows(rows, pool).T @ residual for rows, residual in pairs])
         fit = fit.moved(torch.cat([fit.neurons, pool[products.sum(0).norm(dim=1).argmax(0, True)]]), fit.penalty)
     return fit
 

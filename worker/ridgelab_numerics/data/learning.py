@@ -18,7 +18,7 @@ from ridgelab_numerics.dictionaries import make_dictionary
 from ridgelab_numerics.ladder import next_width
 from ridgelab_numerics.solver.refinement import Refiner
 from ridgelab_numerics.solver.reweighting import minimise_in_lp
-from ridgelab_numerics.solver.rows import Sample
+from ridgelab_numerics.solver.sample import Sample
 from ridgelab_schemas.dictionary import ReluSpec
 from ridgelab_schemas.model import Model
 from ridgelab_schemas.network import Layer, Network

@@ -9,10 +9,11 @@ from torch import Tensor
 
 from ridgelab_numerics.dictionaries import Dictionary
 from ridgelab_numerics.dictionaries.base import ridge_sum
+from ridgelab_numerics.rows import Rows
 from ridgelab_numerics.solver.bounded import cost_gradient, within_budget
 from ridgelab_numerics.solver.factoring import Precision, factor_columns
 from ridgelab_numerics.solver.projection import Fit
-from ridgelab_numerics.solver.rows import Rows, Sample
+from ridgelab_numerics.solver.sample import Sample
 
 ROUNDING = 1e-14
 # The bias's column is so long that the penalty does not feel its coefficient.
@@ -70,12 +71,12 @@ def factor_rows(
 ) -> tuple[Tensor, Tensor]:
     """`factor_columns` of the bias, the atoms and the outputs, in that order."""
 
-    def columns() -> Iterator[Tensor]:
-        for rows in sample.blocks(len(neurons) + 1, share=share):
-            atoms = rows.atoms(sample.dictionary, neurons)
+    def columns(blocks: list[Rows]) -> Iterator[Tensor]:
+        for rows in blocks:
+            atoms = sample.dictionary.on_rows(rows, neurons)
             yield torch.cat([_BIAS_LEVER * rows.weights[:, None], atoms, rows.values], 1)
 
-    return factor_columns(columns, penalty, precision)
+    return factor_columns(columns, sample.shards(len(neurons) + 1, share=share), penalty, precision)
 
 
 def regress(
@@ -92,10 +93,9 @@ def regress(
     bias = (whole[end:, 0] - whole[1:end, 0] @ outer) * (_BIAS_LEVER / whole[0, 0])
     gradient, residuals = torch.zeros_like(neurons), []
     for rows in sample.blocks(end):
-        arguments = rows.points @ neurons.T
+        atoms, [(slope, lever)] = dictionary.linearise(rows, neurons, blur)
         residual = torch.addr(rows.values, rows.weights, bias, alpha=-1)
-        residuals.append(residual.addmm_(rows.atoms(dictionary, neurons, arguments), outer, alpha=-1))
-        [(slope, lever)] = rows.slopes(dictionary, neurons, arguments, blur)
+        residuals.append(residual.addmm_(atoms, outer, alpha=-1))
         gradient.addmm_(slope.mul_(residual @ outer.T).T, lever, alpha=-1)
     sizes, residual = outer.norm(dim=1), torch.cat(residuals)
     if price:

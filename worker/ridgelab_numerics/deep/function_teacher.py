@@ -12,7 +12,8 @@ from ridgelab_numerics.deep.teacher import Phase, Score, Teacher
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.quadrature.rule import Quadrature
 from ridgelab_numerics.quadrature.scattered import onto_boundary
-from ridgelab_numerics.solver.rows import Rows, draw_sample, rows_on
+from ridgelab_numerics.rows import Rows
+from ridgelab_numerics.solver.sample import draw_sample, rows_on
 from ridgelab_numerics.training import validating_meter
 from ridgelab_schemas.events import JobError
 
@@ -57,15 +58,14 @@ class FunctionTeacher(Teacher):
 
     def score(self, stack: Stack) -> Score:
         try:
-            error, uncertainty = self._meter.measure(self.export(stack)).error
+            error = self._meter.measure(self.export(stack)).error
         except JobError as fault:
             if fault.code != "overflow":
                 raise
             return Score(math.inf, None)
-        if error <= _AT_FLOOR * self.problem.survey.rounding * self._size:
-            return Score(error, "rounding_floor")
-        # The margin keeps the independent error, which is the one reported, within the tolerance too.
-        return Score(error, "tolerance" if self.goal and 1.01 * error + 3 * uncertainty <= self.goal else None)
+        if error.value <= _AT_FLOOR * self.problem.survey.rounding * self._size:
+            return Score(error.value, "rounding_floor")
+        return Score(error.value, "tolerance" if error.is_within(self.goal) else None)
 
     def export(self, stack: Stack) -> DeepNetwork:
         domain, scale = self.problem.domain, self.problem.survey.scale

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from torch import Tensor
 
 from ridgelab_numerics.device import block_rows
 from ridgelab_numerics.domain import Domain
+from ridgelab_numerics.rows import Rows
+from ridgelab_numerics.shards import in_shards, shard_count
 
 
 class Clues(NamedTuple):
@@ -24,6 +27,12 @@ class Clues(NamedTuple):
     """Of the residual."""
     creases: Tensor
     """Planes (w, b) along which the target may bend or jump."""
+
+
+class Linearised(NamedTuple):
+    atoms: Tensor
+    slopes: list[tuple[Tensor, Tensor]]
+    """Pairs (S, X): atom i's row r has the derivative sum(S[r, i] * X[r]) in that neuron's parameters."""
 
 
 class Dictionary(ABC):
@@ -46,6 +55,23 @@ class Dictionary(ABC):
     @abstractmethod
     def candidates(self, clues: Clues, random: np.random.Generator) -> Tensor:
         """Neurons that might lower the error."""
+
+    def with_slope(self, arguments: Tensor, order: int, blur: float) -> tuple[Tensor, Tensor]:
+        """A derivative of the activation, and the next. An override may share their work, and overwrite `arguments`."""
+        return self.activate(arguments, order), self.activate(arguments, order + 1, blur)
+
+    def on_rows(self, rows: Rows, neurons: Tensor) -> Tensor:
+        """The atoms: a column for each neuron."""
+        along = rows.along(neurons)
+        return reduce(Tensor.mul_, along or [rows.weights[:, None]], self.activate(rows.points @ neurons.T, len(along)))
+
+    def linearise(self, rows: Rows, neurons: Tensor, blur: float) -> Linearised:
+        along, weights = rows.along(neurons), rows.weights[:, None]
+        own, higher = self.with_slope(rows.points @ neurons.T, len(along), blur)
+        if rows.directions is None:
+            return Linearised(own.mul_(weights), [(higher, rows.points * weights)])
+        turns = [(reduce(torch.mul, along[:i] + along[i + 1 :], own), rows.directions[:, i]) for i in range(len(along))]
+        return Linearised(turns[0][0] * along[0], [(reduce(Tensor.mul_, along, higher), rows.points), *turns])
 
     def at_random(self, count: int, random: np.random.Generator) -> list[Tensor]:
         """Neurons that know nothing of the target: one draw for each steepness worth trying."""
@@ -87,8 +113,20 @@ def ridge_sum(
     dictionary: Dictionary, weights: Tensor, biases: Tensor, levers: Tensor, points: Tensor, order: int, blur: float = 0
 ) -> Tensor:
     """A derivative of the activation at each point and neuron, times the matrix `levers`."""
+
+    def on_block(block: Tensor) -> Tensor:
+        return dictionary.activate(torch.addmm(biases, block, weights.T), order, blur) @ levers
+
+    step = block_rows(points.device, len(biases) + 1)
+    if len(points) <= step:
+        return on_block(points)
     # Written in place: small results kept between large temporaries fragment the heap, by gigabytes.
-    sums, step = points.new_empty(len(points), *levers.shape[1:]), block_rows(points.device, len(biases) + 1)
-    for block, out in zip(points.split(step), sums.split(step), strict=True):
-        torch.matmul(dictionary.activate(torch.addmm(biases, block, weights.T), order, blur), levers, out=out)
+    sums = points.new_empty(len(points), *levers.shape[1:])
+
+    def fill(shard: tuple[Tensor, Tensor]) -> None:
+        for block, out in zip(shard[0].split(step), shard[1].split(step), strict=True):
+            out.copy_(on_block(block))
+
+    count = shard_count(points.device, len(points) * len(biases), 1)
+    in_shards(fill, list(zip(points.tensor_split(count), sums.tensor_split(count), strict=True)))
     return sums

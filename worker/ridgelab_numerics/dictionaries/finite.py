@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ridgelab_numerics.dictionaries.base import Clues, Dictionary
+from ridgelab_numerics.dictionaries.base import Clues, Dictionary, Linearised
 from ridgelab_numerics.domain import Domain
 from ridgelab_numerics.quadrature.sobol import sobol
+from ridgelab_numerics.rows import Rows
 from ridgelab_numerics.target import Target
 from ridgelab_schemas.formula import Program
 from ridgelab_schemas.formula.compiler import Compiler, Term
@@ -48,8 +49,8 @@ class Finite(Dictionary):
         """At user points. As for a target, an isolated point with no value is skipped."""
         return self.atoms[int(neuron)].partials(points, order).nan_to_num(0.0, 0.0, 0.0)
 
-    def on_rows(self, neurons: Tensor, points: Tensor, weights: Tensor, directions: Tensor | None) -> Tensor:
-        """One column for each neuron, on the fields of a `Rows`."""
+    def on_rows(self, rows: Rows, neurons: Tensor) -> Tensor:
+        points, weights, _, directions = rows
         order, mix = 0, weights[:, None].double()
         if directions is not None:
             order, steps = directions.shape[1], directions[..., :-1] * self.domain.half_sides
@@ -58,6 +59,9 @@ class Finite(Dictionary):
         user = self.domain.to_user(points[:, :-1].double())
         columns = [(self.partials(index, user, order) * mix).sum(1) for index in neurons[:, 0].tolist()]
         return (torch.stack(columns, 1) * self.unit_costs(neurons)).to(points.dtype)
+
+    def linearise(self, rows: Rows, neurons: Tensor, blur: float) -> Linearised:
+        return Linearised(self.on_rows(rows, neurons), [])
 
 
 def _height(values: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache, lru_cache
 
 import numpy as np
 import torch
@@ -18,6 +19,7 @@ from ridgelab_schemas.formula.operations import OPERATIONS
 # Heuristics: the range of steepness of new neurons, in the activation's own lengths across the domain's radius.
 _GENTLEST, _STEEPEST = 0.3, 8.0
 _EVEN_PANELS = 64
+_SHARED_STEPS = 16
 _LENGTHS_OUT = (-16, -8, -4, -2, -1, 0, 1, 2, 4, 8, 16)
 
 # An activation is finite everywhere, so these need not carry NaN through as a target's do.
@@ -36,7 +38,7 @@ class FormulaActivation(Dictionary):
         self.traits = traits_of(program)
         self.differentiability = self.traits.differentiability
         self.is_bounded = self.traits.is_bounded
-        self._programs = [program]
+        self._program = program
         self._may_be_undefined = any(
             step.operation in ("divide", "pow", "sqrt", "log") for step in program.instructions
         )
@@ -45,10 +47,23 @@ class FormulaActivation(Dictionary):
         if order > self.differentiability and blur:
             ahead, behind = (self.activate(arguments + side * blur / 2, order - 1, blur) for side in (1, -1))
             return ahead.sub_(behind).div_(blur)
-        while len(self._programs) <= order:
-            self._programs.append(derivative(self._programs[-1], (1.0,)))
-        program = self._programs[order]
-        values = program.run([arguments], lambda value: arguments.new_full((), value), _apply)
+        return self._evaluate(arguments, order, lambda value: arguments.new_full((), value), _apply)
+
+    def with_slope(self, arguments: Tensor, order: int, blur: float) -> tuple[Tensor, Tensor]:
+        if order >= self.differentiability:
+            return super().with_slope(arguments, order, blur)
+        # A derivative repeats the costly steps of its function. Tensors are hashed by identity.
+        constant, apply = cache(lambda value: arguments.new_full((), value)), lru_cache(_SHARED_STEPS)(_apply)
+        own, higher = (self._evaluate(arguments, order + more, constant, apply) for more in (0, 1))
+        return own, higher.clone() if higher is own else higher
+
+    def _evaluate(
+        self, arguments: Tensor, order: int, constant: Callable[[float], Tensor], apply: Callable[..., Tensor]
+    ) -> Tensor:
+        program = self._program
+        for _ in range(order):
+            program = derivative(program, (1.0,))
+        values = program.run([arguments], constant, lambda operation, operands: apply(operation, *operands))
         result = values[len(program.instructions) - 1]
         if result is arguments or result.ndim == 0:
             return result.expand_as(arguments).clone()
@@ -97,6 +112,6 @@ class FormulaActivation(Dictionary):
         return torch.cat([even, crossings([*traits.breaks], weights != 0), crossings(around, steepness > _EVEN_PANELS)])
 
 
-def _apply(operation: str, operands: list[Tensor]) -> Tensor:
+def _apply(operation: str, *operands: Tensor) -> Tensor:
     result: Tensor = _QUICK[operation](*operands) if operation in _QUICK else OPERATIONS[operation](torch, *operands)
     return result

@@ -1,6 +1,7 @@
 """ReLU^k: max(0, w.x + b)^k with |w| = 1 and |b| at most twice the domain's radius."""
 
 import math
+from functools import reduce
 
 import numpy as np
 import torch
@@ -29,8 +30,21 @@ class Relu(Dictionary):
             values = torch.gt(arguments.detach(), 0, out=torch.empty_like(arguments))
         else:
             values = _raise(arguments.relu(), power)
-        factor = math.perm(self.power, min(order, self.power))
-        return values if factor == 1 else values.mul_(factor)
+        return _times(values, math.perm(self.power, min(order, self.power)))
+
+    def with_slope(self, arguments: Tensor, order: int, blur: float) -> tuple[Tensor, Tensor]:
+        if (power := self.power - order) < 1:
+            return super().with_slope(arguments, order, blur)
+        ramps = arguments.relu_()
+        if power == 1:
+            values, slopes = ramps, ramps.sign()
+        elif power == 2:
+            values, slopes = ramps.square(), ramps
+        else:
+            slopes = reduce(Tensor.mul_, [ramps] * (power - 3), ramps.square())
+            values = ramps.mul_(slopes)
+        factor = math.perm(self.power, order)
+        return _times(values, factor), _times(slopes, factor * power)
 
     def normalise(self, neurons: Tensor) -> Tensor:
         neurons = neurons / neurons[:, :-1].norm(dim=1, keepdim=True)
@@ -60,6 +74,10 @@ class Relu(Dictionary):
     def _bias_limit(self, neurons: Tensor) -> Tensor:
         in_user_units = 2 * self.domain.radius * (neurons[:, :-1] / self.domain.half_sides).norm(dim=1)
         return torch.clamp_max(in_user_units, 2 * math.sqrt(self.domain.dim))
+
+
+def _times(values: Tensor, factor: int) -> Tensor:
+    return values if factor == 1 else values.mul_(factor)
 
 
 def _raise(values: Tensor, power: int) -> Tensor:

@@ -17,7 +17,7 @@ from ridgelab_numerics.solver.exact_forms import exact_fit
 from ridgelab_numerics.solver.factoring import Precision
 from ridgelab_numerics.solver.projection import Fit, Shallow, project, project_fully, project_roughly
 from ridgelab_numerics.solver.refinement import Refiner
-from ridgelab_numerics.solver.rows import Sample, draw_sample
+from ridgelab_numerics.solver.sample import Sample, draw_sample
 from ridgelab_numerics.solver.selection import drop_needless, grow, prune
 from ridgelab_numerics.solver.splines import fit_spline, knots_alone
 

@@ -10,7 +10,7 @@ from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.quadrature.rule import power_mean
 from ridgelab_numerics.solver.first_order import Objective, adam, lbfgs, one_cycle
 from ridgelab_numerics.solver.projection import Shallow
-from ridgelab_numerics.solver.rows import Sample, draw_sample
+from ridgelab_numerics.solver.sample import Sample, draw_sample
 
 # Heuristics: steps of Adam and of L-BFGS, and points for each parameter.
 _BUDGETS = {"quick": (150, 350, 8), "standard": (500, 1500, 16), "thorough": (2000, 8000, 32)}
@@ -54,8 +54,7 @@ def _log_error(sample: Sample, width: int, p: float) -> Objective:
             else power_mean((sample.values - sample.values_of(neurons, coefficients)) / roots, roots**2, p)
         )
         for rows in sample.blocks(width):
-            arguments = rows.points @ neurons.T
-            atoms = rows.atoms(sample.dictionary, neurons, arguments)
+            atoms, slopes = sample.dictionary.linearise(rows, neurons, 0.0)
             pull = residual = torch.addmv(rows.values, atoms, coefficients, alpha=-1)
             if p != 2:
                 pull = residual * (residual / (roots[start : start + len(atoms)] * unit)).abs().clamp_min(1e-9) ** (
@@ -63,7 +62,7 @@ def _log_error(sample: Sample, width: int, p: float) -> Objective:
                 )
             total, start = total + pull @ residual, start + len(atoms)
             gradient[:, -1] += pull @ atoms
-            for slope, lever in rows.slopes(sample.dictionary, neurons, arguments, 0.0):
+            for slope, lever in slopes:
                 gradient[:, :-1] += coefficients[:, None] * ((lever * pull[:, None]).T @ slope).T
         total = total.clamp_min(1e-300).nan_to_num(math.inf, math.inf)
         return float(total.log()) / 2, -gradient.flatten() / total

@@ -9,7 +9,7 @@ from torch import Tensor
 from ridgelab_numerics.methods.stage import Stage, no_network, point_count
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.solver.projection import Shallow, project_fully
-from ridgelab_numerics.solver.rows import Sample, draw_sample
+from ridgelab_numerics.solver.sample import Sample, draw_sample
 from ridgelab_numerics.solver.selection import drop_needless, propose
 
 _CANDIDATES = {"quick": 96, "standard": 256, "thorough": 1024}
@@ -87,7 +87,7 @@ def _best_atom(
     def best_of(pool: Tensor) -> Tensor:
         products, squares, start = pool.new_zeros(len(pool)), pool.new_zeros(len(pool)), 0
         for rows in sample.blocks(len(pool)):
-            atoms = rows.atoms(dictionary, pool)
+            atoms = dictionary.on_rows(rows, pool)
             products.addmv_(atoms.T, residual[start : start + len(atoms)])
             start += len(atoms)
             if by_length:

@@ -12,10 +12,11 @@ from ridgelab_numerics.methods.stage import point_count
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.quadrature.rule import Quadrature
 from ridgelab_numerics.quadrature.scattered import onto_boundary
+from ridgelab_numerics.rows import Rows
 from ridgelab_numerics.solver.projection import Fit, Shallow, project_roughly
 from ridgelab_numerics.solver.refinement import Refiner
 from ridgelab_numerics.solver.reweighting import minimise_in_lp, newton_model
-from ridgelab_numerics.solver.rows import Rows, Sample, draw_sample, rows_on
+from ridgelab_numerics.solver.sample import Sample, draw_sample, rows_on
 from ridgelab_numerics.solver.selection import grow
 
 # Heuristics. From this power on, the error's peaks decide, and it takes more points to see them.
@@ -80,7 +81,7 @@ class _Polisher:
         odds = (self.count * weights).clamp_max(1) if len(self.pool) > 2 * self.count else (weights > 0).double()
         kept = self._thresholds < odds
         points, roots = self.pool.groups[0].points[kept], (weights / odds)[kept].sqrt()
-        values = Rows(points, roots, roots, None).values_of(self.problem.dictionary, *network) + roots * change[kept]
+        values = self._sample(Rows(points, roots, roots, None)).values_of(*network) + roots * change[kept]
         return project_roughly(self._sample(Rows(points, roots, values, None)), network.neurons)
 
     def add_peaks(self, network: Shallow) -> None:

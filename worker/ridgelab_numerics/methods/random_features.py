@@ -4,7 +4,7 @@ from ridgelab_numerics.methods.polishing import polish
 from ridgelab_numerics.methods.stage import Stage, point_count
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.solver.projection import Shallow, project_fully
-from ridgelab_numerics.solver.rows import draw_sample
+from ridgelab_numerics.solver.sample import draw_sample
 
 _POINTS_PER_NEURON = {"quick": 32, "standard": 64, "thorough": 256}
 

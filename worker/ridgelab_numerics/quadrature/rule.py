@@ -17,6 +17,10 @@ class Estimate(NamedTuple):
     value: float
     uncertainty: float
 
+    def is_within(self, goal: float | None) -> bool:
+        """With a margin that keeps an independent estimate, which is the one reported, within `goal` too."""
+        return goal is not None and 1.01 * self.value + 3 * self.uncertainty <= goal
+
 
 def power_mean(values: Tensor, weights: Tensor | float, p: float) -> Tensor:
     """(sum of weights |values|^p)^(1/p) along the last axis, with no overflow for a large p."""

@@ -1,5 +1,6 @@
 """Digitally shifted Sobol points, made on the device."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -8,22 +9,23 @@ from torch import Tensor
 from torch.quasirandom import SobolEngine
 
 _BITS = SobolEngine.MAXBIT
+_LOW_BITS = 9
 
 
 @cache
-def _direction_numbers(dim: int, device: torch.device) -> Tensor:
-    return SobolEngine(dim).sobolstate.T.to(device, torch.int32)
+def _span(dim: int, bits: range, device: torch.device) -> Tensor:
+    """The digits of the points whose indices have only these bits."""
+    digits = torch.zeros(1, dim, dtype=torch.int32)
+    for direction in SobolEngine(dim).sobolstate.T[bits].int():
+        digits = torch.cat([digits, digits ^ direction])
+    return digits.to(device)
 
 
 def sobol(count: int, dim: int, random: np.random.Generator, device: torch.device, start: int = 0) -> Tensor:
-    """Points start..start+count of one shifted sequence in (0, 1)^dim; `start` is a multiple of a power of two."""
-    directions = _direction_numbers(dim, device)
-    digits = torch.empty(count, dim, dtype=torch.int32, device=device)
-    digits[0] = torch.as_tensor(random.integers(2**_BITS, size=dim), dtype=torch.int32)
-    for bit in range(start.bit_length()):
-        if start >> bit & 1:
-            digits[0] ^= directions[bit]
-    for bit in range((count - 1).bit_length()):
-        more = min(1 << bit, count - (1 << bit))
-        torch.bitwise_xor(digits[:more], directions[bit], out=digits[1 << bit :][:more])
-    return digits.double().add_(0.5).mul_(2.0**-_BITS)
+    """Points start..start+count of one shifted sequence in (0, 1)^dim."""
+    first, offset = divmod(start, 2**_LOW_BITS)
+    runs = math.ceil((offset + count) / 2**_LOW_BITS)
+    high = _span(dim, range(_LOW_BITS, max(2 * _LOW_BITS, (start + count - 1).bit_length())), device)
+    shift = torch.as_tensor(random.integers(2**_BITS, size=dim), dtype=torch.int32, device=device)
+    digits = (high[first : first + runs, None] ^ shift) ^ _span(dim, range(_LOW_BITS), device)
+    return digits.flatten(0, 1)[offset : offset + count].double().add_(0.5).mul_(2.0**-_BITS)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 import torch
 from torch import Tensor
 
-from ridgelab_numerics.solver.factoring import Precision, gram, shifted_cholesky
+from ridgelab_numerics.rows import Rows
+from ridgelab_numerics.solver.factoring import Precision, gram_in_shards, shifted_cholesky
 from ridgelab_numerics.solver.projection import Fit
 
 Preconditioner = Callable[[Tensor], Tensor]
@@ -13,7 +14,7 @@ Curvature = Callable[[float], Preconditioner]
 """From a damping to the map from a gradient to a step."""
 
 # Heuristics. A preconditioner needs few points, and past these sizes the dense one costs more than it saves.
-_POINTS_PER_PARAMETER = 4
+_POINTS_PER_PARAMETER = 7
 _DENSE_ANY_DIM, _DENSE_LOW_DIM, _DENSE_VERY_LOW_DIM = 600, 5000, 16384
 _LOW_DIM, _VERY_LOW_DIM = 15, 3
 
@@ -46,19 +47,18 @@ def _dense(fit: Fit, blur: float) -> Curvature:
     unknowns = parameters + (not implicit)
     share = sample.share_of(max(512, _POINTS_PER_PARAMETER * width * parameters))
 
-    def jacobian() -> Iterator[Tensor]:
-        for rows in sample.blocks(width * unknowns // 4 + 1, precision.dtype, share):
-            arguments = rows.points @ neurons.T
-            block = arguments.new_empty(len(arguments), unknowns, width)
-            (slope, lever), *others = rows.slopes(dictionary, neurons, arguments, blur)
+    def jacobian(blocks: list[Rows]) -> Iterator[Tensor]:
+        for rows in blocks:
+            atoms, [(slope, lever), *others] = dictionary.linearise(rows, neurons, blur)
+            block = atoms.new_empty(len(atoms), unknowns, width)
             torch.mul(lever[:, :, None], slope[:, None], out=block[:, :parameters])
             for slope, lever in others:
                 block[:, :parameters].addcmul_(lever[:, :, None], slope[:, None])
             if not implicit:
-                block[:, -1] = rows.atoms(dictionary, neurons, arguments)
+                block[:, -1] = atoms
             yield block.flatten(1)
 
-    matrix = gram(jacobian()).div_(share)
+    matrix = gram_in_shards(jacobian, sample.shards(width * unknowns, precision.dtype, share)).div_(share)
     if (kinship := fit.kinship) is not None:
         matrix.view(unknowns, width, unknowns, width).mul_(kinship[:, None].to(matrix))
     own_blocks = matrix.view(unknowns, width, unknowns, width).diagonal(dim1=1, dim2=3).permute(2, 0, 1)
@@ -93,12 +93,12 @@ def _kronecker(fit: Fit, blur: float) -> Curvature:
     share = sample.share_of(max(2048, 16 * width))
     neurons = fit.neurons.to(fit.precision.dtype)
 
-    def slopes() -> Iterator[Tensor]:
-        for rows in sample.blocks(width, neurons.dtype, share):
-            for slope, lever in rows.slopes(sample.dictionary, neurons, rows.points @ neurons.T, blur):
+    def slopes(blocks: list[Rows]) -> Iterator[Tensor]:
+        for rows in blocks:
+            for slope, lever in sample.dictionary.linearise(rows, neurons, blur).slopes:
                 yield slope * lever.norm(dim=1, keepdim=True)
 
-    matrix = gram(slopes()).double() / share
+    matrix = gram_in_shards(slopes, sample.shards(width, neurons.dtype, share)).double() / share
     if (kinship := fit.kinship) is not None:
         matrix *= kinship
     spread = sample.groups[0].points[:1024].square().mean(0)

@@ -12,7 +12,7 @@ from ridgelab_numerics.dictionaries import Relu
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.solver.factoring import Precision
 from ridgelab_numerics.solver.projection import Fit, project, project_fully
-from ridgelab_numerics.solver.rows import Sample
+from ridgelab_numerics.solver.sample import Sample
 from ridgelab_numerics.solver.selection import drop_needless
 
 Array = NDArray[np.float64]

@@ -1,17 +1,18 @@
 """The best outer coefficients for given neurons, and the error's gradient with those projected out."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import methodcaller
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ridgelab_numerics.device import block_rows
+from ridgelab_numerics.shards import in_shards
 from ridgelab_numerics.solver.bounded import cost_gradient, within_budget
 from ridgelab_numerics.solver.factoring import Precision, factor_columns
-from ridgelab_numerics.solver.rows import Rows, Sample
+from ridgelab_numerics.solver.passes import passes_over
+from ridgelab_numerics.solver.sample import Sample
 
 # Heuristics: the shares of the squared error that the penalty on coefficients, and rounding, may add.
 _PENALTY_SHARE = 3e-3
@@ -21,8 +22,6 @@ _SINGLE_RESIDUALS = 1e-9
 # Squared coefficients up to this multiple of the target's size count as small: an oscillating target needs them.
 _FREE_COEFFICIENTS = 1e4
 _LOST_SHARE = 0.7
-# So many blocks stay in the cache between the two passes over a sample.
-_KEPT_BLOCKS = 8
 
 
 class Shallow(NamedTuple):
@@ -86,6 +85,11 @@ class Fit:
         return self.depth < self.sample.rounding**2
 
     @property
+    def can_improve(self) -> bool:
+        """By moving its neurons."""
+        return not (self.is_exact or self.sample.dictionary.size)
+
+    @property
     def is_lost(self) -> bool:
         """Whether the network has yet to explain much of the target."""
         return self.error > _LOST_SHARE * self.sample.size
@@ -107,35 +111,23 @@ class Fit:
         return self.error + ridge * self.coefficient_size
 
 
-class _Block(NamedTuple):
-    rows: Rows
-    arguments: Tensor
-    columns: Tensor
-    """The atoms, then the target."""
-
-
 def project(sample: Sample, neurons: Tensor, ridge: float, precision: Precision, blur: float = 1.0) -> Fit:
-    # Any spare neuron makes room for the target's column, which saves copying the block.
-    padded = torch.cat([neurons, neurons[:1]]).to(precision.dtype)
-
-    def evaluate() -> Iterator[_Block]:
-        for rows in sample.blocks(len(neurons), precision.dtype):
-            arguments = rows.points @ padded.T
-            columns = rows.atoms(sample.dictionary, padded, arguments)
-            columns[:, -1] = rows.values
-            yield _Block(rows, arguments, columns)
-
-    kept = list(evaluate()) if len(sample) <= _KEPT_BLOCKS * block_rows(neurons.device, len(neurons)) else None
-    factor, lengths = factor_columns(lambda: (block.columns for block in kept or evaluate()), ridge, precision)
+    shards = passes_over(sample, neurons.to(precision.dtype), blur)
+    factor, lengths = factor_columns(methodcaller("columns"), shards, ridge, precision)
     coefficients = torch.linalg.solve_triangular(factor[:-1, :-1].T, factor[-1:, :-1].T, upper=True)[:, 0]
     factor, price = factor[:-1, :-1], 0.0
     if sample.budget is not None:
         coefficients, price = within_budget(factor, coefficients, sample.dictionary.unit_costs(neurons), sample.budget)
-    fit = _assess(sample, Shallow(neurons, coefficients), factor, lengths[:-1], padded, kept or evaluate(), blur)
-    if not price:
-        return fit
-    charge = price * coefficients.abs()[:, None] * cost_gradient(sample.dictionary, neurons)
-    return replace(fit, gradient=fit.gradient + charge, price=price)
+    outer = coefficients.to(precision.dtype)
+    residuals, pulls = zip(*in_shards(methodcaller("residual_and_pull", outer), shards), strict=True)
+    residual, gradient = torch.cat(residuals).double(), reduce(Tensor.add_, pulls) * -coefficients[:, None]
+    if price:
+        gradient += price * coefficients.abs()[:, None] * cost_gradient(sample.dictionary, neurons)
+    term_sizes = coefficients.abs() * lengths[:-1].sqrt()
+    error, outer_size, term_size = torch.stack([part @ part for part in (residual, coefficients, term_sizes)]).tolist()
+    return Fit(
+        sample, neurons, coefficients, residual, gradient, factor, term_sizes, error, outer_size, term_size, price
+    )
 
 
 def project_roughly(sample: Sample, neurons: Tensor) -> Fit:
@@ -153,26 +145,3 @@ def project_fully(sample: Sample, neurons: Tensor) -> Fit:
         if fit.error > before.error / 4:
             break
     return fit
-
-
-def _assess(
-    sample: Sample,
-    network: Shallow,
-    factor: Tensor,
-    lengths: Tensor,
-    padded: Tensor,
-    blocks: Iterable[_Block],
-    blur: float,
-) -> Fit:
-    mix = torch.nn.functional.pad(-network.coefficients, (0, 1), value=1.0).to(padded.dtype)
-    pull = padded.new_zeros(padded.T.shape)
-    residual, start = padded.new_empty(len(sample)), 0
-    for rows, arguments, columns in blocks:
-        own = torch.mv(columns, mix, out=residual[start : (start := start + len(columns))])
-        for slope, lever in rows.slopes(sample.dictionary, padded, arguments, blur):
-            pull.addmm_((lever * own[:, None]).T, slope)
-    residual = residual.double()
-    gradient = pull.T[:-1] * -network.coefficients[:, None]
-    term_sizes = network.coefficients.abs() * lengths.sqrt()
-    totals = torch.stack([part @ part for part in (residual, network.coefficients, term_sizes)]).tolist()
-    return Fit(sample, *network, residual, gradient, factor, term_sizes, *totals)

@@ -9,9 +9,10 @@ from torch import Tensor
 from ridgelab_numerics.dictionaries import Clues
 from ridgelab_numerics.dictionaries.base import ridge_sum
 from ridgelab_numerics.problem import Problem
+from ridgelab_numerics.rows import Rows
 from ridgelab_numerics.solver.factoring import Precision, factor_columns, pivots
 from ridgelab_numerics.solver.projection import Fit, Shallow, project, project_fully
-from ridgelab_numerics.solver.rows import Sample
+from ridgelab_numerics.solver.sample import Sample
 
 # Heuristics.
 _POINTS_PER_NEURON = 24
@@ -62,14 +63,15 @@ def grow(
     share = sample.share_of(max(2048, _POINTS_PER_NEURON * (width + count))) if fit and not fit.is_lost else 1.0
     neurons = torch.cat([network.neurons, pool, pool[:1]]).to(precision.dtype)
 
-    def columns() -> Iterator[Tensor]:
+    def columns(blocks: list[Rows]) -> Iterator[Tensor]:
         coefficients = network.coefficients.to(precision.dtype)
-        for rows in sample.blocks(len(neurons) // 4 + 1, precision.dtype, share):
-            block = rows.atoms(problem.dictionary, neurons)
+        for rows in blocks:
+            block = problem.dictionary.on_rows(rows, neurons)
             block[:, -1] = torch.addmv(rows.values, block[:, :width], coefficients, alpha=-1)
             yield block
 
-    factor, lengths = factor_columns(columns, ridge * share, precision)
+    shards = sample.shards(len(neurons), precision.dtype, share)
+    factor, lengths = factor_columns(columns, shards, ridge * share, precision)
     # The Gram matrix of the candidates and the residual, with the present neurons projected out.
     remainder = factor[width:, width:].to(precision.dtype)
     remainder = (remainder @ remainder.T).double()

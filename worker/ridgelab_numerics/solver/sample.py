@@ -1,10 +1,8 @@
-"""A norm as weighted rows: each row is a value, or a derivative along given directions, at one point."""
+"""The rows that a stage trains on."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import reduce
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -12,66 +10,23 @@ from scipy.linalg import hadamard
 from torch import Tensor
 
 from ridgelab_numerics.device import block_rows
-from ridgelab_numerics.dictionaries import Dictionary, Finite
+from ridgelab_numerics.dictionaries import Dictionary
 from ridgelab_numerics.problem import Problem
 from ridgelab_numerics.quadrature.panels import even_edges, merge_edges, panel_rule
 from ridgelab_numerics.quadrature.rule import Quadrature
 from ridgelab_numerics.quadrature.scattered import scattered_rule
+from ridgelab_numerics.rows import Rows
+from ridgelab_numerics.shards import shard_count
 from ridgelab_schemas.norm import partial_axes
 
 _GAUSS_ORDER = 8
-
-
-class Rows(NamedTuple):
-    points: Tensor
-    """With a last column of ones, for the bias."""
-    weights: Tensor
-    """Square roots of the quadrature's weights."""
-    values: Tensor
-    """The target's rows, weighted."""
-    directions: Tensor | None
-    """For rows of derivatives, of shape (rows, order, dim + 1): the first is weighted, and last columns are zero."""
-
-    def part(self, rows: slice) -> "Rows":
-        directions = None if self.directions is None else self.directions[rows]
-        return Rows(self.points[rows], self.weights[rows], self.values[rows], directions)
-
-    def atoms(self, dictionary: Dictionary, neurons: Tensor, arguments: Tensor | None = None) -> Tensor:
-        if isinstance(dictionary, Finite):
-            return dictionary.on_rows(neurons, self.points, self.weights, self.directions)
-        arguments = self.points @ neurons.T if arguments is None else arguments
-        if self.directions is None:
-            return dictionary.activate(arguments).mul_(self.weights[:, None])
-        return reduce(Tensor.mul_, self._along(neurons), dictionary.activate(arguments, self.directions.shape[1]))
-
-    def values_of(self, dictionary: Dictionary, neurons: Tensor, coefficients: Tensor) -> Tensor:
-        step = block_rows(neurons.device, len(neurons))
-        values = torch.empty_like(self.values)
-        for part in (slice(start, start + step) for start in range(0, len(values), step)):
-            torch.mv(self.part(part).atoms(dictionary, neurons), coefficients, out=values[part])
-        return values
-
-    def slopes(
-        self, dictionary: Dictionary, neurons: Tensor, arguments: Tensor, blur: float
-    ) -> list[tuple[Tensor, Tensor]]:
-        """Pairs (S, X): atom i's row r has the derivative sum(S[r, i] * X[r]) in that neuron's parameters."""
-        if isinstance(dictionary, Finite):
-            return []
-        if self.directions is None:
-            return [(dictionary.activate(arguments, 1, blur), self.points * self.weights[:, None])]
-        along = self._along(neurons)
-        own, higher = (dictionary.activate(arguments, len(along) + more, blur) for more in (0, 1))
-        turns = [(reduce(torch.mul, along[:i] + along[i + 1 :], own), self.directions[:, i]) for i in range(len(along))]
-        return [(reduce(Tensor.mul_, along, higher), self.points), *turns]
-
-    def _along(self, neurons: Tensor) -> list[Tensor]:
-        assert self.directions is not None
-        return [direction @ neurons.T for direction in self.directions.unbind(1)]
+_TALL_ENOUGH = 1024
+_VECTOR = 32
 
 
 @dataclass
 class Sample:
-    """The rows that one stage trains on. The target is divided by the survey's scale."""
+    """The target is divided by the survey's scale."""
 
     dictionary: Dictionary
     groups: list[Rows]
@@ -80,7 +35,6 @@ class Sample:
     rounding: float
     budget: float | None = None
     """The most that the coefficients may cost, by the dictionary's `unit_costs`."""
-    _single: list[Rows] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.values = torch.cat([group.values for group in self.groups])
@@ -89,18 +43,39 @@ class Sample:
     def __len__(self) -> int:
         return len(self.values)
 
-    def blocks(self, columns: int, dtype: torch.dtype = torch.float64, share: float = 1.0) -> Iterator[Rows]:
+    def blocks(self, columns: int, dtype: torch.dtype = torch.float64, share: float = 1.0) -> list[Rows]:
         """The leading `share` of each group, in blocks sized for matrices of so many columns."""
-        if dtype == torch.float32 and not self._single:
-            self._single = [Rows(*(part if part is None else part.float() for part in g)) for g in self.groups]  # type: ignore[arg-type]
-        step = block_rows(self.values.device, columns)
-        for group in self._single if dtype == torch.float32 else self.groups:
-            count = math.ceil(share * len(group.points))
-            yield from (group.part(slice(start, min(start + step, count))) for start in range(0, count, step))
+        return self._split(block_rows(self.values.device, columns), 1, dtype, share)
+
+    def shards(self, columns: int, dtype: torch.dtype = torch.float64, share: float = 1.0) -> list[list[Rows]]:
+        """The same rows in the same order, for `in_shards` to take a Gram matrix of so many columns."""
+        count = shard_count(self.values.device, int(share * len(self)), columns)
+        # A block with fewer rows than columns would spend its time adding to the Gram matrix.
+        step = max(block_rows(self.values.device, columns), min(2 * columns, _TALL_ENOUGH))
+        blocks = self._split(step, count, dtype, share)
+        count = min(count, len(blocks))
+        return [blocks[shard * len(blocks) // count : (shard + 1) * len(blocks) // count] for shard in range(count)]
 
     def values_of(self, neurons: Tensor, coefficients: Tensor) -> Tensor:
         """A network's rows, weighted as the target's are."""
-        return torch.cat([group.values_of(self.dictionary, neurons, coefficients) for group in self.groups])
+        values, blocks = torch.empty_like(self.values), self.blocks(len(neurons))
+        for rows, out in zip(blocks, values.split([len(rows.values) for rows in blocks]), strict=True):
+            torch.mv(self.dictionary.on_rows(rows, neurons), coefficients, out=out)
+        return values
+
+    def _split(self, longest: int, multiple: int, dtype: torch.dtype, share: float) -> list[Rows]:
+        """Each group in about equal blocks, of which the number is a `multiple` if there are rows enough."""
+        blocks = []
+        for group in self._single if dtype == torch.float32 else self.groups:
+            count = math.ceil(share * len(group.points))
+            parts = multiple * math.ceil(count / longest / multiple)
+            step = math.ceil(count / parts / _VECTOR) * _VECTOR
+            blocks += [group.part(slice(start, min(start + step, count))) for start in range(0, count, step)]
+        return blocks
+
+    @cached_property
+    def _single(self) -> list[Rows]:
+        return [group.single() for group in self.groups]
 
     def share_of(self, points: int) -> float:
         return min(1.0, points / len(self.groups[0].points)) if self.scattered else 1.0
