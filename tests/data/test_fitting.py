@@ -175,11 +175,11 @@ def test_l1_ignores_outliers_and_linf_evens_the_errors():
 
 
 def test_the_bound_on_coefficients_holds_in_the_users_units():
-    snapshot = fitted(10 * POINTS, 5 * bump(POINTS), l1_bound=2.0)
+    snapshot = fitted(10 * POINTS, 5 * bump(POINTS), l1_bound=1.2)
     hidden, outer = snapshot.network.layers
     assert np.linalg.norm(hidden.weights, axis=1) == pytest.approx(1)
-    assert np.abs(outer.weights).sum() == pytest.approx(snapshot.result.network_l1) == pytest.approx(2)
-    assert max(row.network_l1 for row in snapshot.result.history) <= 2
+    assert np.abs(outer.weights).sum() == pytest.approx(snapshot.result.network_l1) == pytest.approx(1.2)
+    assert max(row.network_l1 for row in snapshot.result.history) <= 1.2
     assert (
         1.3 - 1e-12 < fitted(10 * POINTS[:200], 5 * bump(POINTS[:200]), l1_bound=1.3, width=4).result.network_l1 <= 1.3
     )

@@ -4,6 +4,7 @@ import math
 
 # Heuristics: narrow stages cost mostly overhead, and a stage should be worth its fixed costs.
 _DOUBLING_UP_TO = 32
+FUNCTIONS_DOUBLE_UP_TO = 128
 _LEAST_GROWTH = 1.08
 _MARGIN = 1.04
 
@@ -14,7 +15,7 @@ def is_power_of_two(width: int) -> bool:
 
 def is_halfway(width: int, limit: int) -> bool:
     """Whether a stage only leads to the next: it is no row of the history, and no job ends on it."""
-    return _DOUBLING_UP_TO < width < limit and width % 3 == 0 and is_power_of_two(width // 3)
+    return FUNCTIONS_DOUBLE_UP_TO < width < limit and width % 3 == 0 and is_power_of_two(width // 3)
 
 
 def next_width(trail: list[tuple[int, float]], limit: int, goal: float | None, halfway_stages: bool) -> int:
@@ -30,6 +31,7 @@ def next_width(trail: list[tuple[int, float]], limit: int, goal: float | None, h
         rate = math.log(earlier[-1][1] / error) / math.log(width / earlier[-1][0])
         growth = math.exp(min(1.0, math.log(error / goal) / rate))
         needed = math.ceil(width * max(_LEAST_GROWTH, _MARGIN * growth))
-        if needed < power:
+        # A miss would cost this stage and the power of two, which must be a row.
+        if needed * _LEAST_GROWTH < power:
             return needed + is_halfway(needed, limit)
     return step

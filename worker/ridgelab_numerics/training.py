@@ -7,13 +7,14 @@ import torch
 from pydantic import Field
 
 from ridgelab_numerics.export import user_network
-from ridgelab_numerics.ladder import is_halfway, next_width
+from ridgelab_numerics.ladder import FUNCTIONS_DOUBLE_UP_TO, is_halfway, next_width
 from ridgelab_numerics.measuring import Measurement, Meter
 from ridgelab_numerics.methods import METHODS
 from ridgelab_numerics.methods.auto import from_least_squares
 from ridgelab_numerics.methods.greedy import orthogonal_greedy
 from ridgelab_numerics.methods.stage import Stage
 from ridgelab_numerics.problem import Problem
+from ridgelab_numerics.quadrature.rule import Estimate
 from ridgelab_numerics.solver.projection import Shallow
 from ridgelab_schemas.model import Model
 from ridgelab_schemas.result import HistoryRow, Stopped
@@ -72,9 +73,9 @@ class Training:
         width, error = self.state.trail[-1] if self.state.trail else (0, math.inf)
         if self.state.at_floor:
             return "rounding_floor"
-        # The margin keeps the independent error, which is the one reported, within the tolerance too.
-        is_met = self.goal is not None and 1.01 * error + 3 * self.state.uncertainty <= self.goal
-        if is_met and not is_halfway(width, self.problem.max_width):
+        if Estimate(error, self.state.uncertainty).is_within(self.goal) and not is_halfway(
+            width, self.problem.max_width
+        ):
             return "tolerance"
         return "width" if width >= self.problem.max_width else None
 
@@ -83,9 +84,8 @@ class Training:
         problem, state, request = self.problem, self.state, self.problem.request
         # A construction is shown as its theorem has it, even where a stage loses ground.
         never_worse = request.method in ("auto", "oga")
-        halfway_stages = (
-            never_worse and problem.domain.dim > 1 and request.effort != "quick" and not self._least_squares
-        )
+        is_wide = bool(state.trail) and state.trail[-1][0] >= FUNCTIONS_DOUBLE_UP_TO and problem.domain.dim > 1
+        halfway_stages = is_wide and never_worse and request.effort != "quick" and not self._least_squares
         width = next_width(state.trail, limit or problem.max_width, self.goal and self.goal / 1.02, halfway_stages)
         stage = self._stage(width)
         network, measured = self._best(stage.networks)

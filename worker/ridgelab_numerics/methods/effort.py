@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ridgelab_numerics.ladder import is_halfway
+from ridgelab_numerics.ladder import is_halfway, is_power_of_two
 from ridgelab_numerics.problem import Problem
 
 
@@ -27,33 +27,34 @@ class Effort(NamedTuple):
     models: int
     """Reweighted problems for each power, in Lp and Linf."""
     worthwhile: float = 0.5
-    """The last refinement goes on past its steps while each round takes this share off the squared error."""
+    """The last refinement goes on past its steps while its rounds take this share off the squared error."""
     restarts: int = 0
     """Searches from random neurons, as rivals to the one from the last stage."""
 
 
 EFFORTS = {
     "quick": Effort(0.25, 3, 1, 4, 8, 1, 4, 16, 6, 3),
-    "standard": Effort(0.5, 5, 3, 4, 12, 1, 8, 32, 16, 6),
-    "thorough": Effort(0.5, 10, 5, 8, 40, 4, 32, 128, 40, 20),
+    "standard": Effort(0.35, 7, 2, 4, 8, 1, 8, 32, 16, 6),
+    "thorough": Effort(0.5, 10, 5, 8, 40, 6, 32, 128, 40, 20, 0.01),
 }
-_SMALL_GROWTH, _WIDE = 0.15, 128
+_SMALL_GROWTH = 0.15
 _CHEAP_PARAMETERS, _RESTARTS_FROM = 200, 8
 
 
 def effort_of(problem: Problem, width: int, before: int = 0) -> Effort:
     """For a stage that grows from `before` neurons to `width`."""
     effort = EFFORTS[problem.request.effort]
-    # The wider a network, the further a fixed budget leaves it from the best one.
-    doublings = 0 if is_halfway(width, problem.max_width) else min(2, (width // _WIDE).bit_length())
-    if doublings and problem.request.effort == "standard":
-        effort = effort._replace(
-            rounds=effort.rounds + doublings, choice=effort.choice + 3, final_steps=effort.final_steps * doublings
-        )
+    if problem.request.effort == "standard":
+        effort = _for_width(effort, width, is_halfway(width, problem.max_width))
     if (growth := 1 - before / width) < _SMALL_GROWTH:
         # The neurons are already as refined as a whole stage leaves them. Only the few new ones need a search.
         halved = math.ceil(effort.final_steps / 2)
         effort = effort._replace(surplus=growth, choice=2 * effort.choice, prunings=1, rounds=1, final_steps=halved)
+    elif growth < effort.surplus and not is_power_of_two(width) and not is_halfway(width, problem.max_width):
+        # The budgets are for a stage that doubles the width.
+        share = (growth / effort.surplus) ** 2
+        steps = int(effort.final_steps * max(0.5, share))
+        effort = effort._replace(surplus=growth, prunings=math.ceil(effort.prunings * share), final_steps=steps)
     if problem.dictionary.differentiability < math.inf or problem.dictionary.size:
         return effort
     # Smooth neurons go on gaining from steps long after ReLU^k neurons have settled, and often do better afresh.
@@ -64,3 +65,15 @@ def effort_of(problem: Problem, width: int, before: int = 0) -> Effort:
         worthwhile=min(0.3, 0.02 * max(1, 3 * size)),
         restarts=min(3 * effort.rounds, int(effort.rounds / size)) if width >= _RESTARTS_FROM else 0,
     )
+
+
+def _for_width(effort: Effort, width: int, only_leads_on: bool) -> Effort:
+    """The wider a network, the further a fixed budget leaves it from the best one."""
+    if width >= 64:
+        effort = effort._replace(surplus=0.5, prunings=3, final_steps=12)
+    if width >= 128:
+        # From here steps are dear, so take them only while they pay.
+        effort = effort._replace(final_steps=8, worthwhile=0.25)
+    if width >= 256 and not only_leads_on:
+        effort = effort._replace(choice=10, search_points=14, rounds=3, final_steps=16, worthwhile=0.15)
+    return effort
