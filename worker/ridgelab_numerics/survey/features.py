@@ -23,7 +23,6 @@ _HILLS = 4
 LEAST_ROUNDING = 2e-14
 # Heuristics. A thinner layer is a cusp, and plain points see both those and wider layers.
 _THINNEST_LAYER, _WIDEST_LAYER = 1e-11, 2e-3
-_BROAD = 1 / 8
 
 
 class Flaw(NamedTuple):
@@ -127,9 +126,6 @@ def _is_hidden_layer(widths: Tensor, peak_widths: Tensor) -> Tensor:
 def _cliff_widths(target: Target, domain: Domain, points: Tensor, slopes: Profile, peak_widths: Tensor) -> Tensor:
     """Of the slope's peaks, and of ledges: a layer that runs against the slope around it makes no peak of any kind."""
     widths, dips = slopes.peak_width(dips_too=False), slopes.peak_width(dips_too=True)
-    # Across a good part of the domain any slope varies. That makes a cliff only if it at least doubles.
-    is_gentle = slopes.at(slopes.innermost).amax(1) < 2 * slopes.values[:, 1].amin(1)
-    widths = torch.where(is_gentle & (widths >= _BROAD), torch.inf, widths)
     for index in ((dips < widths) & _is_hidden_layer(dips, peak_widths)).nonzero()[:, 0]:
         places = torch.stack([beside(domain, points[index], side * float(dips[index])) for side in (0, 16, -16)])
         inside, ahead, behind = target.with_gradient(domain.to_user(places))[1] * domain.half_sides
