@@ -1,11 +1,18 @@
-"""Every kind of job keeps its tensors on the device that it is given."""
+"""Every kind of job keeps its tensors on the device that it is given, and measures alike on each."""
+
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 import torch
 from support.second_device import DEVICE, SecondDevice
 
+from ridgelab_numerics.export import user_network
 from ridgelab_numerics.job import fit
+from ridgelab_numerics.maximum import largest_error
+from ridgelab_numerics.problem import pose
+from ridgelab_numerics.report import reporting_meter
+from ridgelab_numerics.solver.projection import Shallow
 from ridgelab_schemas.request import JobRequest
 
 LINE = {"target": {"formula": "abs(x-0.2)*exp(x)"}, "domain": {"box": [[-1, 1]]}}
@@ -58,6 +65,23 @@ def test_no_tensor_strays(fields, monkeypatch):
     with SecondDevice():
         result = fit(request, DEVICE, columns).result
     assert result.provenance.device in ("stand-in", "cpu" if request.method == "exact" else None)
+
+
+@pytest.mark.parametrize("fields", [PLANE | {"norm": "H1", "dictionary": {"power": 2}}, SPACE, LINE])
+def test_a_network_s_errors_agree_with_the_cpu_s(fields):
+    """Without a GPU the stand-in still takes a GPU's paths and block sizes."""
+    request = JobRequest.model_validate(fields | {"width": 40})
+
+    def errors(device):
+        problem, random = pose(request, device), np.random.default_rng(0)
+        [neurons] = problem.dictionary.at_random(40, random)
+        network = user_network(problem, Shallow(neurons, neurons.new_tensor(random.normal(size=40))))
+        measured = reporting_meter(problem, with_gradients=True).measure(network)
+        return [*(e.value for e in measured.by_order), largest_error(problem, network, measured.worst_points).value]
+
+    with nullcontext() if torch.cuda.is_available() else SecondDevice():
+        there = errors(torch.device("cuda") if torch.cuda.is_available() else DEVICE)
+    assert there == pytest.approx(errors(torch.device("cpu")), rel=1e-10)
 
 
 def test_the_stand_in_catches_a_stray():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from subprocess import CalledProcessError
 
 from alembic.util import CommandError
 from pydantic import ValidationError
@@ -39,7 +38,7 @@ def open_database(settings: Settings, create: bool = False) -> Iterator[Database
     try:
         database.migrate()
         yield database
-    except (Refusal, CalledProcessError) as error:
+    except Refusal as error:
         raise RidgelabError(str(error)) from None
     except CommandError as error:
         raise RidgelabError(f"The database {database} is from a newer ridgelab. Upgrade this one. ({error})") from None
