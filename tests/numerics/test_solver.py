@@ -1,5 +1,9 @@
 """The solver's parts, against NumPy and finite differences."""
 
+import threading
+import time
+
+import numba
 import numpy as np
 import pytest
 import torch
@@ -11,6 +15,7 @@ from ridgelab_numerics.problem import pose
 from ridgelab_numerics.quadrature.sobol import sobol
 from ridgelab_numerics.rows import Rows
 from ridgelab_numerics.shards import in_shards
+from ridgelab_numerics.solver import fused
 from ridgelab_numerics.solver.factoring import Precision, factor_columns, pivots
 from ridgelab_numerics.solver.passes import FusedPasses, Passes
 from ridgelab_numerics.solver.projection import project
@@ -104,11 +109,34 @@ def test_shards_change_a_projection_by_rounding_alone(make_request, threads, dic
     assert torch.equal(shared.gradient, again.gradient)
 
 
-def test_a_shard_s_failure_is_raised_and_the_threads_are_restored(threads):
+@pytest.mark.parametrize("failing", ["own", "other"])
+def test_a_shard_s_failure_is_raised_once_all_have_ended(threads, failing):
+    both_started, ended = threading.Barrier(2, timeout=60), []
+
+    def work(shard):
+        both_started.wait()
+        if shard == failing:
+            raise ZeroDivisionError
+        time.sleep(0.05)
+        ended.append(shard)
+
     threads(2)
     with pytest.raises(ZeroDivisionError):
-        in_shards(lambda divisor: 1 / divisor, [1, 0])
+        in_shards(work, ["own", "other"])
+    assert len(ended) == 1
     assert torch.get_num_threads() == 2
+
+
+def test_a_loop_compiles_though_its_cache_is_damaged(tmp_path, monkeypatch):
+    def halve(values):
+        values[0] /= 2
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    fused._compiled("void(F[::1])")(halve)
+    [index] = tmp_path.rglob("*.nbi")
+    index.write_bytes(b"")
+    fused._compiled("void(F[::1])")(halve)(values := np.ones(1))
+    assert values == 0.5
 
 
 def test_sobol_points_are_even_and_extend_one_another():

@@ -6,7 +6,7 @@ each thread takes a shard of the blocks through a whole pass alone.
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
@@ -40,17 +40,17 @@ def in_shards(work: Callable[[Shard], Outcome], shards: Sequence[Shard]) -> list
         with torch.inference_mode(is_inference):
             return work(shard)
 
-    try:
-        with one_blas_thread():
-            futures = [_threads(os.getpid()).submit(alone, shard) for shard in shards[1:]]
+    with one_blas_thread():
+        futures = [_threads(os.getpid()).submit(alone, shard) for shard in shards[1:]]
+        try:
             first = alone(shards[0])
             # On a busy machine, do not wait for a thread that has yet to start.
-            return [
-                first,
-                *(alone(shard) if f.cancel() else f.result() for f, shard in zip(futures, shards[1:], strict=True)),
-            ]
-    finally:
-        torch.set_num_threads(threads)
+            others = zip(futures, shards[1:], strict=True)
+            return [first, *(alone(shard) if future.cancel() else future.result() for future, shard in others)]
+        finally:
+            # After a failure some may still be at work.
+            wait([future for future in futures if not future.cancel()])
+            torch.set_num_threads(threads)
 
 
 @contextmanager

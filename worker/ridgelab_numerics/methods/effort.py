@@ -62,7 +62,7 @@ def effort_of(problem: Problem, width: int, before: int = 0) -> Effort:
     return effort._replace(
         search_steps=2 * effort.search_steps,
         final_steps=max(16, effort.final_steps),
-        worthwhile=min(0.3, 0.02 * max(1, 3 * size)),
+        worthwhile=min(effort.worthwhile, 0.3, 0.02 * max(1, 3 * size)),
         restarts=min(3 * effort.rounds, int(effort.rounds / size)) if width >= _RESTARTS_FROM else 0,
     )
 

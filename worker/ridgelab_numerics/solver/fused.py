@@ -4,7 +4,7 @@ There torch spends as long on writing and reading atoms as on their Gram matrix.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
+from pickle import UnpicklingError
 from typing import Any
 
 import numba
@@ -24,14 +24,14 @@ _inlined: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(inline
 def _compiled(signature: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """For both precisions, which `signature` calls F."""
 
+    signatures = [signature.replace("F", precision) for precision in ("float32", "float64")]
+
     def build(function: Callable[..., None]) -> Callable[..., None]:
-        kernel: Any = numba.njit(**_OPTIONS)(function)
-        with suppress(RuntimeError):  # No folder is writable.
-            kernel.enable_caching()
-        for precision in ("float32", "float64"):
-            kernel.compile(signature.replace("F", precision))
-        kernel.disable_compile()
-        return kernel  # type: ignore[no-any-return]
+        try:
+            return numba.njit(signatures, cache=True, **_OPTIONS)(function)
+        except (OSError, EOFError, UnpicklingError, RuntimeError):
+            # Numba's cache is full or damaged, or has no folder that it may write to.
+            return numba.njit(signatures, **_OPTIONS)(function)
 
     return build
 
