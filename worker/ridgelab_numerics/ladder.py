@@ -21,7 +21,7 @@ def is_halfway(width: int, limit: int) -> bool:
 def next_width(trail: list[tuple[int, float]], limit: int, goal: float | None, halfway_stages: bool) -> int:
     """1, 2, 4, ..., 32, 48, 64, 96, ..., or less where the (width, error) pairs of `trail` promise `goal` sooner.
 
-    Widths such as 48 and 96 are `halfway_stages`. Tables take them all, and functions only the wide ones.
+    Widths such as 48 and 96 are `halfway_stages`. Below `thorough`, functions take only the wide ones.
     """
     if not trail:
         return 1

@@ -84,8 +84,9 @@ class Training:
         problem, state, request = self.problem, self.state, self.problem.request
         # A construction is shown as its theorem has it, even where a stage loses ground.
         never_worse = request.method in ("auto", "oga")
-        is_wide = bool(state.trail) and state.trail[-1][0] >= FUNCTIONS_DOUBLE_UP_TO and problem.domain.dim > 1
-        halfway_stages = is_wide and never_worse and request.effort != "quick" and not self._least_squares
+        is_wide = bool(state.trail) and state.trail[-1][0] >= FUNCTIONS_DOUBLE_UP_TO
+        can_afford = request.effort == "thorough" or (request.effort == "standard" and is_wide)
+        halfway_stages = can_afford and never_worse and problem.domain.dim > 1 and not self._least_squares
         width = next_width(state.trail, limit or problem.max_width, self.goal and self.goal / 1.02, halfway_stages)
         stage = self._stage(width)
         network, measured = self._best(stage.networks)
